@@ -1,0 +1,1 @@
+"""Find out which scheduler to use, and prove it."""

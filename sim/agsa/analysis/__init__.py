@@ -1,0 +1,1 @@
+"""Statistics, diagnoses and claims."""

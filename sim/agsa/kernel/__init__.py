@@ -1,0 +1,1 @@
+"""What every simulator is built on: compilation, event queues, fair sharing, random streams."""

@@ -1,0 +1,1 @@
+"""Studies: configuration, sharding and the results store."""

@@ -1,0 +1,141 @@
+"""Find a policy's file, load the class in it, and check its settings.
+
+Built-in policies and users' plug-ins are alike: one file that defines one class. Its parameters
+are its annotated attributes whose names do not start with an underscore.
+"""
+
+import contextlib
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+import typing
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar
+
+from agsa.errors import AgsaError, suggestion
+from agsa.kernel.sources import PACKAGE, code_hash, local_sources, module_file
+from agsa.kernel.spec import Spec
+
+
+def builtin_names(package: str) -> list[str]:
+    """The policies that a package ships: its modules, but for those that start with `_`."""
+    return sorted(file.stem for file in module_file(package).parent.glob("[!_]*.py"))
+
+
+def source_file(spec: Spec, package: str) -> Path:
+    """The file that defines a policy, found without loading it."""
+    if spec.file is not None:
+        if not spec.file.is_file():
+            raise AgsaError(f"The plug-in {spec.file} does not exist.")
+        return spec.file
+    names = builtin_names(package)
+    if spec.name not in names:
+        hint = "A plug-in's name ends in .py."
+        raise AgsaError(f"Unknown name '{spec.name}'. {suggestion(spec.name, names)} {hint}")
+    return module_file(f"{package}.{spec.name}")
+
+
+def load_class(spec: Spec, package: str, base: type) -> Any:
+    """The one subclass of `base` that the policy's file defines and does not extend further."""
+    file = source_file(spec, package)
+    if spec.file is None:
+        module = importlib.import_module(f"{package}.{spec.name}")
+    else:
+        with blame(f"The plug-in {spec.name} could not be loaded", file):
+            module = _import_file(file.resolve())
+    own = {
+        value
+        for value in vars(module).values()
+        if inspect.isclass(value) and issubclass(value, base)
+        if value.__module__ == module.__name__
+    }
+    leaves = [cls for cls in own if not any(cls in other.__mro__[1:] for other in own)]
+    if len(leaves) != 1:
+        kinds = " or ".join(kind.__name__ for kind in base.__subclasses__() or [base])
+        raise AgsaError(f"{file} must define one subclass of {kinds}; it defines {len(leaves)}.")
+    return leaves[0]
+
+
+def parameters(cls: type) -> dict[str, tuple[Any, Any]]:
+    """Each parameter's annotation and default; `...` where it has no default."""
+    defaults = getattr(cls, "defaults", {})  # where a compiled class keeps them
+    return {
+        name: (hint, defaults[name] if name in defaults else getattr(cls, name, ...))
+        for name, hint in typing.get_type_hints(cls, include_extras=True).items()
+        if not name.startswith("_") and typing.get_origin(hint) is not ClassVar
+    }
+
+
+def settings(spec: Spec, cls: type) -> dict[str, Any]:
+    """A value for each parameter of the class: the spec's, checked, or else the default."""
+    known = parameters(cls)
+    values = {name: default for name, (_, default) in known.items()}
+    for key, text in spec.settings:
+        if key not in known:
+            raise AgsaError(f"{spec.name} has no parameter '{key}'. {suggestion(key, known)}")
+        import pydantic  # only a spec with settings pays for this import
+
+        try:
+            finite = pydantic.ConfigDict(allow_inf_nan=False)
+            values[key] = pydantic.TypeAdapter(known[key][0], config=finite).validate_python(text)
+        except pydantic.ValidationError as error:
+            raise AgsaError(f"{spec}: '{key}': {error.errors()[0]['msg']}.") from None
+    for name, value in values.items():
+        if value is ...:
+            raise AgsaError(f"{spec.name} needs a value for '{name}', as in {spec.name}:{name}=…")
+    return values
+
+
+@contextlib.contextmanager
+def blame(context: str, file: Path | None) -> Iterator[None]:
+    """Turn whatever a user's code raises into a message with the line of `file` that raised it."""
+    try:
+        yield
+    except AgsaError as error:
+        raise AgsaError(f"{context}: {error}") from None
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [f for f in frames if file and Path(f.filename).resolve() == file.resolve()]
+        place = f" at line {own[-1].lineno}" if own else ""
+        raise AgsaError(f"{context}: {type(error).__name__}{place}: {error}") from None
+
+
+def _import_file(file: Path) -> ModuleType:
+    name = f"agsa_plugin_{code_hash(file)}"
+    if name not in sys.modules:
+        module = ModuleType(name)
+        module.__file__ = str(file)
+        sys.modules[name] = module
+        try:
+            with _own_imports(file):
+                exec(compile(file.read_bytes(), file, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+@contextlib.contextmanager
+def _own_imports(file: Path) -> Iterator[None]:
+    """Let a plug-in import the files beside it, as they are now and not as last imported."""
+    helpers = [other for other in local_sources(file) - {file} if not other.is_relative_to(PACKAGE)]
+    for helper in helpers:
+        # Bytecode is checked by size and whole seconds, so it can miss a quick edit.
+        with contextlib.suppress(OSError):
+            Path(importlib.util.cache_from_source(str(helper))).unlink()
+        if helper.is_relative_to(file.parent):
+            parts = helper.relative_to(file.parent).with_suffix("").parts
+            sys.modules.pop(".".join(parts).removesuffix(".__init__"), None)
+    importlib.invalidate_caches()
+    if str(file.parent) in sys.path:
+        sys.path.remove(str(file.parent))
+    sys.path.insert(0, str(file.parent))
+    try:
+        yield
+    finally:  # imports inside its functions still work, but it can no longer shadow a library
+        sys.path.remove(str(file.parent))
+        sys.path.append(str(file.parent))

@@ -1,0 +1,71 @@
+"""The event queue: a fixed set of slots, each with at most one key, and the least of them."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from agsa.kernel.arrays import Records, record
+from agsa.kernel.compile import inlined
+from agsa.kernel.intrinsics import choose
+from agsa.kernel.struct import Struct
+
+NEVER = math.inf
+NONE = -1  # in place of an index
+TIE = 1e-12  # times within this relative distance are one instant
+
+# Keys are held as their bit patterns, which order as the numbers do and compare faster.
+_NODE = record(key=np.int64, slot=np.int64)
+
+
+class Queue(Struct):
+    """A tournament tree. Keys are not negative, and ties go to the lowest slot.
+
+    An update takes the same steps whatever the keys are, so unlike a heap it never makes the
+    processor mispredict a branch. A simulator gives a slot to each thing that can have an event.
+    """
+
+    leaves: int
+    nodes: Annotated[Records, _NODE]  # 1 is the root; node k's children are 2k and 2k + 1
+
+    def __init__(self, slots: int) -> None:
+        leaves = 1 << max(slots - 1, 0).bit_length()
+        nodes = np.zeros(2 * leaves, _NODE)
+        nodes["key"] = np.float64(NEVER).view(np.int64)
+        nodes["slot"][leaves:] = np.arange(leaves)
+        # An empty subtree's winner is its first leaf.
+        for level in range(leaves.bit_length() - 1):
+            nodes["slot"][1 << level : 2 << level] = np.arange(0, leaves, leaves >> level)
+        super().__init__(leaves=leaves, nodes=nodes)
+
+    @inlined
+    def first_key(self) -> float:
+        """The least key; NEVER if the queue is empty."""
+        return np.int64(self.nodes[1].key).view(np.float64)
+
+    @inlined
+    def first_slot(self) -> int:
+        """The slot that holds the least key."""
+        return self.nodes[1].slot
+
+    @inlined
+    def key_of(self, slot: int) -> float:
+        """A slot's key; NEVER if it has none."""
+        return np.int64(self.nodes[self.leaves + slot].key).view(np.float64)
+
+    @inlined
+    def set(self, slot: int, key: float) -> None:
+        """Give a slot a new key. NEVER takes it out."""
+        one = np.uint64(1)
+        node = np.uint64(self.leaves + slot)
+        best = np.float64(key).view(np.int64)
+        self.nodes[node].key = best
+        while node > one:
+            rival = self.nodes[node ^ one]
+            rival_is_left = np.int64(node & one)
+            rival_wins = rival.key - rival_is_left < best
+            slot = choose(rival_wins, rival.slot, slot)
+            best = choose(rival_wins, rival.key, best)
+            node >>= one
+            self.nodes[node].key = best
+            self.nodes[node].slot = slot

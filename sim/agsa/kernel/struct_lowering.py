@@ -1,0 +1,139 @@
+"""Teaches Numba to read a `Struct`: a pointer to 8-byte slots, one for each field and dimension."""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import extending
+from numba.core import imputils, types
+from numba.core.dispatcher import Dispatcher
+from numba.core.typing import templates
+from numba.np import arrayobj
+
+SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_WORD = ir.IntType(64)
+_classes: dict[str, Any] = {}
+_method_names: set[str] = set()
+
+
+class Field(NamedTuple):
+    """Where a field lies, and which of the three kinds it is."""
+
+    slot: int
+    scalar: type | None = None
+    struct: Any = None
+    dtype: np.dtype[Any] | None = None
+    rank: int = 0
+
+    def numba_type(self) -> types.Type:
+        if self.scalar:
+            return SCALARS[self.scalar]
+        if self.struct:
+            return self.struct._numba_type_
+        return types.Array(numba.from_dtype(self.dtype), self.rank, "C")
+
+
+class StructType(types.Type):
+    """Holds only a name, so that cached signatures pickle no class."""
+
+    @property
+    def python_class(self) -> Any:
+        return _classes[self.name]
+
+
+def register(cls: type, name: str) -> StructType:
+    """The Numba type of a struct class, whose compiled methods become callable on it."""
+    _classes[name] = cls
+    for attribute in dir(cls):
+        if isinstance(getattr(cls, attribute), Dispatcher) and attribute not in _method_names:
+            _method_names.add(attribute)
+            _lower_method(attribute)
+    return StructType(name)
+
+
+@extending.register_model(StructType)
+class _Model(extending.models.PrimitiveModel):
+    def __init__(self, manager: Any, struct: StructType) -> None:
+        super().__init__(manager, struct, _WORD.as_pointer())
+
+
+@extending.unbox(StructType)
+def _unbox(struct: StructType, value: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(value, "address")
+    pointer = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
+    c.pyapi.decref(address)
+    return extending.NativeValue(pointer)
+
+
+@templates.infer_getattr
+class _Attributes(templates.AttributeTemplate):
+    key = StructType
+
+    def generic_resolve(self, struct: StructType, name: str) -> Any:
+        if name in struct.python_class.fields:
+            return struct.python_class.fields[name].numba_type()
+        method = getattr(struct.python_class, name, None)
+        if not isinstance(method, Dispatcher):
+            return None
+
+        class Method(templates.AbstractTemplate):
+            key = (StructType, name)
+
+            def generic(self, args: Any, kws: Any) -> Any:
+                function = types.Dispatcher(method)
+                return function.get_call_type(self.context, (struct, *args), kws).as_method()
+
+        return types.BoundFunction(Method, struct)
+
+
+def _lower_method(name: str) -> None:
+    @extending.lower_builtin((StructType, name), StructType, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        method = getattr(signature.args[0].python_class, name)
+        result = method.overloads[tuple(signature.args)]
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, args)
+
+
+def _slot(builder: Any, struct: Any, slot: int, content: ir.Type) -> Any:
+    return builder.bitcast(builder.gep(struct, [_WORD(slot)], inbounds=True), content.as_pointer())
+
+
+def _load_constant(builder: Any, struct: Any, slot: int, content: ir.Type) -> Any:
+    """Load what compiled code never changes, which lets LLVM keep it in a register."""
+    value = builder.load(_slot(builder, struct, slot, content))
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
+@extending.lower_getattr_generic(StructType)
+def _get(context: Any, builder: Any, struct: StructType, value: Any, name: str) -> Any:
+    field = struct.python_class.fields[name]
+    kind = field.numba_type()
+    if field.scalar is bool:
+        word = builder.load(_slot(builder, value, field.slot, _WORD))
+        return builder.icmp_unsigned("!=", word, _WORD(0))
+    if field.scalar:
+        return builder.load(_slot(builder, value, field.slot, context.get_value_type(kind)))
+    if field.struct:
+        return _load_constant(builder, value, field.slot, _WORD.as_pointer())
+    array = context.make_array(kind)(context, builder)
+    shape = [_load_constant(builder, value, field.slot + 1 + k, _WORD) for k in range(field.rank)]
+    strides = [_WORD(field.dtype.itemsize)]
+    for extent in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], extent))
+    data = _load_constant(builder, value, field.slot, array.data.type)
+    arrayobj.populate_array(array, data, shape, strides, _WORD(field.dtype.itemsize), meminfo=None)
+    return imputils.impl_ret_untracked(context, builder, kind, array._getvalue())
+
+
+@extending.lower_setattr_generic(StructType)
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    field = signature.args[0].python_class.fields[name]
+    if not field.scalar:
+        raise numba.TypingError(f"compiled code cannot replace '{name}'; write into it instead")
+    value = context.cast(builder, args[1], signature.args[1], field.numba_type())
+    if field.scalar is bool:
+        value = builder.zext(value, _WORD)
+    builder.store(value, _slot(builder, args[0], field.slot, value.type))

@@ -20,6 +20,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize, types
+from numba.core.dispatcher import OmittedArg
 from numba.core.registry import CPUDispatcher
 
 from agsa.kernel.sources import code_hash
@@ -67,6 +68,16 @@ class _Dispatcher(CPUDispatcher):
         _, args = self._compiler.fold_argument_types(args, kws)
         widened = (_widen(arg, p.annotation) for arg, p in zip(args, parameters, strict=True))
         return super().get_call_template(tuple(widened), {})
+
+    def _compile_for_args(self, *args: Any) -> Any:
+        """Called from Python with arguments of new types, which may be a plug-in's mistake."""
+        parameters = inspect.signature(self.py_func).parameters.values()
+        for value, parameter in zip(args, parameters, strict=False):
+            whole = isinstance(value, int | np.integer | OmittedArg)
+            if parameter.annotation is int and not whole:
+                where = f"{self.py_func.__name__}(): {parameter.name}"
+                raise TypeError(f"{where} must be a whole number, not {value!r}")
+        return super()._compile_for_args(*args)
 
 
 def _widen(given: types.Type, annotation: object) -> types.Type:

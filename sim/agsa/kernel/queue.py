@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from agsa.kernel.arrays import Records, record
-from agsa.kernel.compile import inlined
+from agsa.kernel.compile import compiled, inlined
 from agsa.kernel.intrinsics import choose
 from agsa.kernel.struct import Struct
 
@@ -52,6 +52,18 @@ class Queue(Struct):
     def key_of(self, slot: int) -> float:
         """A slot's key; NEVER if it has none."""
         return np.int64(self.nodes[self.leaves + slot].key).view(np.float64)
+
+    @compiled
+    def first_slot_in(self, low: int, high: int) -> int:
+        """The slot in `range(low, high)` that holds the least key."""
+        best = self.nodes[self.leaves + low]
+        low, high = low + self.leaves, high + self.leaves
+        while low < high:
+            for rival in (self.nodes[low], self.nodes[high - 1]):
+                if (rival.key, rival.slot) < (best.key, best.slot):
+                    best = rival
+            low, high = (low + 1) >> 1, high >> 1
+        return best.slot
 
     @inlined
     def set(self, slot: int, key: float) -> None:

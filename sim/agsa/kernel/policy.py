@@ -1,0 +1,26 @@
+"""Turn a policy written as a plain Python class into one that compiled code can run."""
+
+import inspect
+from typing import Any
+
+from agsa.kernel.compile import compile_with
+from agsa.kernel.struct import Struct
+
+
+def compile_policy(policy: Any, *, python_only: tuple[str, ...] = ()) -> Any:
+    """A class becomes a `Struct` whose methods, inherited ones too, are compiled; or a function.
+
+    Code from outside agsa has its array bounds checked.
+    """
+    options = {} if policy.__module__.startswith("agsa.") else {"boundscheck": True}
+    if not inspect.isclass(policy):
+        return compile_with(policy, **options)
+    members = {name: inspect.getattr_static(policy, name) for name in dir(policy)}
+    methods = {
+        name: compile_with(member, **options)
+        for name, member in members.items()
+        if inspect.isfunction(member) and not name.startswith("__") and name not in python_only
+    }
+    identity = {name: getattr(policy, name) for name in ("__module__", "__qualname__", "__doc__")}
+    bases = (policy,) if issubclass(policy, Struct) else (policy, Struct)
+    return type(policy.__name__, bases, methods | identity)

@@ -1,0 +1,55 @@
+"""Turns named dependencies into checked edges."""
+
+from collections.abc import Callable
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+import polars as pl
+
+from agsa.errors import AgsaError
+from agsa.formats.files import shown
+from agsa.grid.model import Edges
+from agsa.kernel.arrays import Floats, Ints
+
+Place = Callable[[int], str]  # where the file states an edge
+
+
+def link(
+    ids: pl.Series, parents: pl.Series, children: pl.Series, data: Floats, place: Place
+) -> Edges:
+    """Edges between tasks named by id. Refuses unknown tasks, repeated edges and cycles."""
+    parent = _numbers(ids, parents, "parent", place)
+    child = _numbers(ids, children, "child", place)
+    repeats = (~pl.Series(parent * len(ids) + child).is_first_distinct()).arg_true()
+    if len(repeats):
+        edge = repeats[0]
+        names = f"{shown(parents[edge])} → {shown(children[edge])}"
+        raise AgsaError(f"{place(edge)}: the edge {names} is given twice.")
+    if cycle := _cycle(parent, child):
+        edge = int(np.argmax((parent == cycle[0]) & (child == cycle[1])))
+        path = " → ".join(shown(ids[task]) for task in cycle[:10]) + " → ..." * (len(cycle) > 10)
+        raise AgsaError(f"{place(edge)}: the dependencies form a cycle: {path}.")
+    return Edges(parent, child, data)
+
+
+def _numbers(ids: pl.Series, names: pl.Series, role: str, place: Place) -> Ints:
+    numbers = names.replace_strict(ids, np.arange(len(ids)), default=-1, return_dtype=pl.Int64)
+    unknown = (numbers < 0).arg_true()
+    if len(unknown):
+        edge = unknown[0]
+        raise AgsaError(f"{place(edge)}: the {role} {shown(names[edge])} is the id of no task.")
+    return numbers.to_numpy(writable=True)
+
+
+def _cycle(parent: Ints, child: Ints) -> list[int]:
+    """The tasks around one cycle, the first of them twice; empty if there is none."""
+    if (parent < child).all():
+        return []
+    sorter: TopologicalSorter[int] = TopologicalSorter()
+    for before, after in zip(parent.tolist(), child.tolist(), strict=True):
+        sorter.add(after, before)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []

@@ -1,0 +1,196 @@
+"""Columns of raw cells that know where they came from, and turn into checked values."""
+
+from dataclasses import dataclass, field, replace
+from typing import NoReturn, Self
+
+import numpy as np
+import polars as pl
+
+from agsa.errors import AgsaError
+from agsa.formats import limits, spelling
+from agsa.formats.contents import Notes
+from agsa.formats.files import shown
+from agsa.kernel.arrays import Bools, Floats, Ints
+
+NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "\\N"]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` has a column for each field, null where empty, and `line` for each row's place."""
+
+    name: str
+    cells: pl.DataFrame
+    notes: Notes = field(default_factory=Notes)
+    headers: dict[str, str] = field(default_factory=dict)  # each field, as the file spells it
+    scales: dict[str, float] = field(default_factory=dict)
+    format: str = "csv"
+    separator: str | None = None  # a hint at the decimal mark
+    decimal: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.cells and self.cells[name].null_count() < len(self)
+
+    def place(self, row: int) -> str:
+        word = "row" if self.format in ("parquet", "frame") else "line"
+        return f"{self.name}, {word} {self.cells['line'][int(row)]}"
+
+    def fail(self, row: int, name: str, cause: str) -> NoReturn:
+        """Stop at a cell. The cause continues a sentence whose subject is the cell's value."""
+        value = self.cells[name][int(row)]
+        subject = "the cell" if value is None else shown(value)
+        column = shown(self.headers.get(name, name))
+        raise AgsaError(f"{self.place(row)}, column {column}: {subject} {cause}")
+
+    def refuse(self, wrong: pl.Series | Bools, name: str, cause: str) -> None:
+        """Stop at the first of the wrong cells, if there is one."""
+        rows = pl.Series(wrong).arg_true()
+        if len(rows):
+            others = f" {len(rows):,} rows have this fault." if len(rows) > 1 else ""
+            self.fail(rows[0], name, cause + others)
+
+    def without(self, skipped: pl.Series | Bools, note: str) -> Self:
+        """The table less some rows, which are counted in a note."""
+        skipped = pl.Series(skipped).fill_null(False)
+        self.notes.add(note, int(skipped.sum()))
+        return replace(self, cells=self.cells.filter(~skipped)) if skipped.any() else self
+
+    def require_rows(self, things: str) -> None:
+        if not len(self):
+            reasons = "".join(f" {note}." for note in self.notes)
+            raise AgsaError(f"{self.name}: it holds no {things}.{reasons}")
+
+    def either(self, first: str, second: str) -> str | None:
+        """Which of two fields that exclude each other has values."""
+        if first in self and second in self:
+            raise AgsaError(
+                f"{self.name}: columns {shown(self.headers[first])} and "
+                f"{shown(self.headers[second])} give the same thing in two ways. Keep one."
+            )
+        return first if first in self else second if second in self else None
+
+    def groups(self, name: str) -> tuple[Ints, list[str]]:
+        """Each row's group (-1 if its cell is empty), and the groups' names in order."""
+        cells = self.text(name)
+        names = cells.drop_nulls().unique(maintain_order=True)
+        group = cells.replace_strict(
+            names, np.arange(len(names)), default=-1, return_dtype=pl.Int64
+        )
+        return group.to_numpy(writable=True), names.to_list()
+
+    def for_each_group(self, group: Ints, name: str, values: Floats) -> Floats:
+        """The one value that each group's rows give, or NaN if none of them does."""
+        given = ~np.isnan(values) & (group >= 0)
+        groups, first = np.unique(group[given], return_index=True)
+        result = np.full(group.max() + 1, np.nan)
+        result[groups] = values[given][first]
+        cause = "differs from an earlier row's value for the same site or file."
+        self.refuse(given & (values != result[group]), name, cause)
+        return result
+
+    def text(self, name: str, *, required: bool = False) -> pl.Series:
+        cells = self.cells[name]
+        if cells.dtype == pl.List:
+            cells = cells.list.eval(_as_text(pl.element(), cells.dtype.inner)).list.join(";")  # type: ignore[attr-defined]
+        if required:
+            self.refuse(cells.is_null(), name, "is empty.")
+        return pl.select(_as_text(pl.lit(cells), cells.dtype)).to_series()
+
+    def ids(self) -> pl.Series:
+        """The column `id`, which must not repeat."""
+        ids = self.text("id", required=True)
+        self.refuse(~ids.is_first_distinct(), "id", "is the id of an earlier task too.")
+        return ids
+
+    def numbers(self, name: str, default: float | None = None, *, positive: bool = False) -> Floats:
+        """A column in the field's unit, finite and not negative. Empty cells take the default."""
+        if default is not None and name not in self:
+            return np.full(len(self), default)
+        values = self.signed(name)
+        empty = np.isnan(values)
+        self.refuse(values < 0, name, "is negative.")
+        if positive:
+            self.refuse(values == 0, name, "must be above 0.")
+        if default is None:
+            self.refuse(empty, name, "is empty, where a number is needed.")
+        elif not np.isnan(default):
+            self.notes.add(f"Empty cells of {name}, read as {default:g}", empty.sum())
+            values[empty] = default
+        return values
+
+    def counts(self, name: str, *, positive: bool = False) -> Ints:
+        """A column of whole numbers, 1 by default."""
+        values = self.numbers(name, 1.0, positive=positive)
+        self.refuse(values % 1 != 0, name, "is not a whole number.")
+        self.refuse(values > limits.TASKS, name, f"is above the limit of {limits.TASKS:,}.")
+        return values.astype(np.int64)
+
+    def signed(self, name: str) -> Floats:
+        """A column of finite numbers of any sign, with NaN for an empty cell."""
+        cells, scale = self.cells[name], self.scales.get(name, 1.0)
+        if cells.dtype == pl.Duration and name.endswith("_s"):
+            values = cells.dt.total_microseconds() / 1e6
+        elif cells.dtype.is_numeric():
+            values = cells.cast(pl.Float64) * scale
+        else:
+            values = self._parse(name, self.text(name), scale)
+        self.refuse(~values.is_finite(), name, "is not a finite number.")
+        self.refuse(values.abs() > limits.NUMBER, name, f"is above the limit of {limits.NUMBER:g}.")
+        return values.to_numpy(writable=True)
+
+    def _parse(self, name: str, cells: pl.Series, scale: float) -> pl.Series:
+        values = cells.cast(pl.Float64, strict=False)
+        doubtful = self.decimal == "," or (self.separator == ";" and self.decimal is None)
+        if values.null_count() == cells.null_count() and not doubtful:
+            return values * scale
+        cells = cells.set(cells.is_in(NO_VALUE).fill_null(False), None)
+        decimal = self.decimal or self._decimal_mark(name, cells)
+        values = spelling.number(cells, decimal) * scale
+        if name.endswith("_s") and values.null_count() > cells.null_count():
+            values = values.fill_null(spelling.duration(cells))
+        unread = values.is_null() & cells.is_not_null()
+        self.refuse(unread & cells.str.contains(r"(?i)^[+-]?(nan|inf)"), name, "is not finite.")
+        forms = " or a time such as 1:30:00" if name.endswith("_s") else ""
+        mark = f" (the decimal mark here is '{decimal}')" if decimal == "," else ""
+        self.refuse(unread, name, f"is not a number{forms}{mark}.")
+        return values
+
+    def _decimal_mark(self, name: str, cells: pl.Series) -> str:
+        """The mark that this column shows, or else the others; `1,234` alone shows nothing."""
+        if mark := _evident_mark(cells):
+            return mark
+        ambiguous = spelling.number(cells, ".") != spelling.number(cells, ",")
+        if not ambiguous.any():
+            return "."
+        others = (self.cells[other] for other in self.scales if other not in TEXT_FIELDS)
+        marks = {_evident_mark(other) for other in others if other.dtype == pl.String} - {None}
+        if len(marks) == 1:
+            return marks.pop() or "."
+        usual = "," if self.separator == ";" else "."
+        self.refuse(
+            ambiguous & ~cells.str.contains(usual, literal=True),
+            name,
+            "is ambiguous: its mark may separate thousands or decimals. Save the file without "
+            "thousands marks, or set `decimal` to '.' or ','.",
+        )
+        return usual
+
+
+TEXT_FIELDS = {"id", "parents", "parent", "child", "site", "policy", "tags", "shared_file"}
+
+
+def _evident_mark(cells: pl.Series) -> str | None:
+    """The decimal mark of the first cell that can be read in only one way."""
+    cells = cells.filter(cells.str.contains("[.,]"))
+    point, comma = (spelling.number(cells, mark).is_not_null() for mark in ".,")
+    evidence = point.filter(point != comma)
+    return None if evidence.is_empty() else "." if evidence[0] else ","
+
+
+def _as_text(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Whole floats lose their `.0`, so that ids match whatever type a frame gave them."""
+    text = cells.cast(pl.String)
+    return text.str.strip_suffix(".0") if dtype.is_float() else text

@@ -1,0 +1,256 @@
+"""Finds the table in a CSV, TSV or Parquet file or a frame, as people save them."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+import polars as pl
+
+from agsa.errors import AgsaError
+from agsa.formats import limits
+from agsa.formats.columns import Layout, Meaning, plain
+from agsa.formats.contents import Notes
+from agsa.formats.files import File, shown
+from agsa.formats.table import Table
+
+SEPARATORS = (";", ",", "\t", "|")
+FRAME_NAME = "the given table"
+TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|soma|average|mean):?$"
+
+Columns = dict[int, Meaning]  # by position in the header
+
+
+def read_table(
+    source: File | pl.DataFrame,
+    layout: Layout,
+    mapping: Mapping[str, str],
+    decimal: str | None = None,
+    *,
+    keep_others: bool = False,
+) -> Table:
+    """The layout's columns. Others are noted and ignored or, if kept, named by their position."""
+    name = source.name if isinstance(source, File) else FRAME_NAME
+    notes = Notes()
+    try:
+        if isinstance(source, File) and not source.is_parquet:
+            line, separator, header = _require_header(source, layout, mapping)
+            columns = _choose(f"{name}, line {line}", header, layout, mapping, notes, keep_others)
+            notes.add(
+                "Lines above the header, ignored", sum(map(_has_text, source.head[: line - 1]))
+            )
+            cells = _text_cells(source, line, separator, header, columns, notes)
+        else:
+            separator, frame = None, _lazy(source)
+            header = frame.collect_schema().names()
+            columns = _choose(name, header, layout, mapping, notes, keep_others)
+            cells = _frame_cells(name, frame, columns)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise AgsaError(f"{name}: cannot read it as a table: {error}") from None
+    headers = {meaning.field: header[position].strip() for position, meaning in columns.items()}
+    kind = "parquet" if isinstance(source, File) else "frame"
+    kind = kind if separator is None else "tsv" if separator == "\t" else "csv"
+    table = Table(name, cells, notes, headers, dict(columns.values()), kind, separator, decimal)
+    table.require_rows("rows below its header")
+    return table
+
+
+def header_of(file: File, layout: Layout, mapping: Mapping[str, str]) -> list[str] | None:
+    """The header, if the file is a table of this layout."""
+    if not file.is_parquet:
+        found = _find_header(file, layout, mapping)
+        return found[2] if found else None
+    try:
+        header = _lazy(file).collect_schema().names()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise AgsaError(f"{file.name}: cannot read it as Parquet: {error}") from None
+    return header if _score(header, layout, mapping) else None
+
+
+def _lazy(source: File | pl.DataFrame) -> pl.LazyFrame:
+    return pl.scan_parquet(io.BytesIO(source.data)) if isinstance(source, File) else source.lazy()
+
+
+def _has_text(line: str) -> bool:
+    return any(character.isalnum() for character in line)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    """One line's cells, or none if it has too many or too long ones for a header."""
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return cells if len(cells) <= limits.COLUMNS else []
+
+
+def _score(header: Sequence[str], layout: Layout, mapping: Mapping[str, str]) -> int:
+    """How many of the layout's fields a row names, or 0 if it names no key field."""
+    fields = {meaning.field for cell in header if (meaning := layout.meaning(cell, mapping))}
+    return 0 if fields.isdisjoint(layout.key_fields) else len(fields)
+
+
+def _find_header(
+    file: File, layout: Layout, mapping: Mapping[str, str]
+) -> tuple[int, str, list[str]] | None:
+    """The line number, separator and cells of the first row that names the most fields."""
+    best, found = (0, 0), None
+    for number, line in enumerate(file.head, 1):
+        for separator in SEPARATORS:
+            cells = _split(line, separator)
+            rank = (_score(cells, layout, mapping), len(cells))
+            if rank[0] and rank > best:
+                # A lone column has no separator, so a comma in it belongs to a number.
+                best, found = rank, (number, separator if len(cells) > 1 else "\x1f", cells)
+    return found
+
+
+def _require_header(
+    file: File, layout: Layout, mapping: Mapping[str, str]
+) -> tuple[int, str, list[str]]:
+    if found := _find_header(file, layout, mapping):
+        return found
+    rows = (_split(line, separator) for line in file.head for separator in SEPARATORS)
+    raise _no_key_column(file.name, max(rows, key=len), layout, mapping)
+
+
+def _no_key_column(
+    place: str, header: Sequence[str], layout: Layout, mapping: Mapping[str, str]
+) -> AgsaError:
+    keys = layout.key_fields
+    mapped = [theirs for ours, theirs in mapping.items() if layout.names[ours].field in keys]
+    return AgsaError(
+        f"{place}: no column is named {' or '.join(map(shown, mapped or keys))}; found "
+        f"{_listed(header)}. Rename a column, or map it in the study file: "
+        f"`columns: {{{keys[-1]}: YOUR_HEADER}}`."
+    )
+
+
+def _listed(header: Sequence[str]) -> str:
+    return ", ".join(map(shown, header[:12])) + (", ..." if len(header) > 12 else "")
+
+
+def _choose(
+    place: str,
+    header: Sequence[str],
+    layout: Layout,
+    mapping: Mapping[str, str],
+    notes: Notes,
+    keep_others: bool,
+) -> Columns:
+    """What each column of the header means."""
+    if not _score(header, layout, mapping):
+        raise _no_key_column(place, header, layout, mapping)
+    for theirs in mapping.values():
+        if plain(theirs) not in map(plain, header):
+            raise AgsaError(
+                f"{place}: no column is named {shown(theirs)}; found {_listed(header)}."
+            )
+    columns: Columns = {}
+    given_by: dict[str, str] = {}
+    ignored = []
+    for position, cell in enumerate(header):
+        if meaning := layout.meaning(cell, mapping):
+            if meaning.field in given_by:
+                raise AgsaError(
+                    f"{place}: columns {shown(given_by[meaning.field])} and {shown(cell)} both "
+                    f"give {meaning.field}. Keep one."
+                )
+            columns[position], given_by[meaning.field] = meaning, cell
+        elif cell.strip() and keep_others:
+            columns[position] = Meaning(f"{position}_s")
+        elif cell.strip():
+            ignored.append(cell.strip())
+    notes.add(f"Columns ignored ({_listed(ignored)})", len(ignored))
+    return columns
+
+
+def _tidy(cell: pl.Expr) -> pl.Expr:
+    return cell.str.strip_chars().replace("", None)
+
+
+def _frame_cells(name: str, frame: pl.LazyFrame, columns: Columns) -> pl.DataFrame:
+    rows = frame.select(pl.len()).collect().item()
+    limits.check(name, rows, limits.LINES, "rows")
+    limits.check(name, rows * len(columns), limits.CELLS, "cells")
+    types = frame.collect_schema().dtypes()
+    chosen = []
+    for position, (field, _) in columns.items():
+        cells, dtype = pl.nth(position), types[position]
+        if dtype == pl.List and field in ("parents", "tags"):
+            cells = cells.cast(pl.List(pl.String)) if dtype.inner.is_nested() else cells  # type: ignore[attr-defined]
+        elif dtype == pl.Duration and not field.endswith("_s"):
+            cells = cells.dt.to_string()
+        elif not (dtype.is_numeric() or dtype == pl.Duration):
+            cells = _tidy(cells.cast(pl.String))
+        chosen.append(cells.alias(field))
+    filled = pl.any_horizontal(pl.exclude("line").is_not_null())
+    return frame.select(chosen).with_row_index("line", 1).filter(filled).collect()
+
+
+def _rows(file: File, first_line: int, separator: str) -> Iterator[pl.DataFrame]:
+    """Blocks of rows, as `line` and the list `cells`. Only quoted text needs a real parser."""
+    if '"' not in file.text:
+        cells = pl.col("text").str.split(separator)
+        for block in file.blocks():
+            yield block.filter(pl.col("line") >= first_line).select("line", cells=cells)
+        return
+    lines = (text + "\n" for block in file.blocks() for text in block["text"].to_list())
+    body = islice(lines, first_line - 1, None)
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+    line = first_line
+    while True:
+        numbers, texts, size = [], [], 0
+        try:
+            for row in reader:
+                numbers.append(line)
+                texts.append("\0".join(row))
+                line, size = first_line + reader.line_num, size + len(texts[-1]) + 1
+                if size > 1_000_000:
+                    break
+        except csv.Error as error:
+            raise AgsaError(f"{file.name}, line {line}: a quote is misplaced ({error}).") from None
+        block = pl.DataFrame([numbers, texts], {"line": pl.UInt32, "cells": pl.String})
+        yield block.with_columns(pl.col("cells").str.split("\0"))
+        if not numbers:
+            return
+
+
+def _text_cells(
+    file: File, header_line: int, separator: str, header: list[str], columns: Columns, notes: Notes
+) -> pl.DataFrame:
+    """The chosen columns of the rows below the header."""
+    limits.check(file.name, file.text.count("\n") * len(columns), limits.CELLS, "cells")
+    row = pl.col("cells")
+    chosen = {
+        field: _tidy(row.list.get(position, null_on_oob=True))
+        for position, (field, _) in columns.items()
+    }
+    width = max(position for position, cell in enumerate(header) if cell.strip()) + 1
+    first = row.list.first().str.strip_chars()
+    is_comment = first.str.starts_with("#") & (first.str.contains(r"^#\s") | (row.list.len() == 1))
+    is_header = pl.all_horizontal(
+        pl.col(field).eq_missing(header[position].strip())
+        for position, (field, _) in columns.items()
+    )
+    blocks = [
+        block.select(
+            "line",
+            **chosen,
+            blank=~row.list.join("").str.contains(r"\S"),
+            comment=is_comment,
+            total=first.str.contains(TOTAL),
+            surplus=row.list.slice(width).list.join("").str.contains(r"\S"),
+        ).filter(~pl.col("blank"))
+        for block in _rows(file, header_line + 1, separator)
+    ]
+    table = Table(file.name, pl.concat(blocks), notes)
+    table = table.without(table.cells["comment"], "Comment lines, ignored")
+    table = table.without(table.cells.select(is_header).to_series(), "Repeated headers, ignored")
+    if table.cells["surplus"].any():
+        raise AgsaError(
+            f"{table.place(table.cells['surplus'].arg_true()[0])}: the row has more cells than the "
+            f"header's {width}. A cell that holds {separator!r} needs quotes around it."
+        )
+    return table.cells.select("line", *chosen)

@@ -54,7 +54,6 @@ if TYPE_CHECKING:
 Tables = Iterator[tuple[str, "pl.DataFrame"]]
 
 MAX_RUNS = 100_000_000
-MAX_SHARDS = 5_000
 
 T = TypeVar("T")
 
@@ -148,6 +147,8 @@ class Study(Section):
     """One of the compared, to be tested against the rest."""
     claims: str | None = None
     """The published experiment whose claims and figures this study regenerates."""
+    time_limit_s: float = Field(default=600, gt=0, exclude=True)
+    """A job that makes no progress for this long is stopped: a plug-in may loop forever."""
 
     _file: Path = PrivateAttr(default=Path("study.yaml"))
     _name: str = PrivateAttr(default="study")

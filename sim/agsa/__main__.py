@@ -1,0 +1,3 @@
+from agsa.cli import main
+
+main()

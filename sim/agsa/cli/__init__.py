@@ -1,0 +1,42 @@
+"""The `agsa` command. Each subcommand is a module here with a function `command`.
+
+Every module is imported for `--help`, so it imports what is slow inside its function.
+"""
+
+import importlib
+import sys
+
+import typer
+
+from agsa.errors import AgsaError
+
+COMMANDS = [
+    "run",
+]
+
+
+def make_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_overview)
+    for name in COMMANDS:
+        module = importlib.import_module(f"agsa.cli.{name}")
+        app.command(name, context_settings=getattr(module, "CONTEXT", None))(module.command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        make_app()(arguments, prog_name="agsa")
+    except (AgsaError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None
+
+
+def _overview() -> None:
+    """Find out which scheduler to use, and prove it. Start with: agsa new demo"""

@@ -1,0 +1,1 @@
+"""The Python side of the Snakemake workflow: its plan, its jobs and its launcher."""

@@ -1,0 +1,108 @@
+"""Run a shard into a folder of Parquet files, which its manifest vouches for."""
+
+import contextlib
+import importlib
+import json
+import shutil
+import uuid
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from agsa.errors import AgsaError
+from agsa.study.kind import Shard, Tables
+
+MANIFEST = "manifest.json"
+PARTIAL = ".partial-"  # starts the name of whatever is still being written
+ROWS_PER_FILE = 100_000
+
+
+def needed_by(shards: list[Shard]) -> list[Shard]:
+    """What must be generated for these shards, each once."""
+    return list({need.key: need for shard in shards for need in shard.needs}.values())
+
+
+def warm(shards: list[Shard]) -> None:
+    for name in sorted({shard.module for shard in shards}):
+        module = importlib.import_module(name)
+        if hasattr(module, "warm"):
+            module.warm([shard for shard in shards if shard.module == name])
+
+
+def generate(shard: Shard, root: Path) -> None:
+    """Write the files of a shard that others need into `root`/KEY."""
+    with _whole_or_absent(root / shard.key) as folder:
+        importlib.import_module(shard.module).generate(shard, folder)
+
+
+def simulate(shard: Shard, root: Path, on_progress: Callable[[], None] = lambda: None) -> None:
+    """Write a shard's tables into `root`/KEY, as TABLE.PART.parquet."""
+    generated = [verified(need, root) for need in shard.needs]
+    with _whole_or_absent(root / shard.key) as folder:
+        tables = importlib.import_module(shard.module).simulate(shard, generated)
+        for part, (name, frame) in enumerate(_regrouped(tables, on_progress)):
+            with (folder / f"{name}.{part:06}.parquet").open("wb") as file:
+                frame.write_parquet(file, compression="lz4", statistics=False)
+
+
+def verified(shard: Shard, root: Path) -> Path:
+    """A finished shard's folder. One that is not as it was written is removed and reported."""
+    folder = root / shard.key
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        if json.loads((folder / MANIFEST).read_bytes()) == _checksums(folder):
+            return folder
+    shutil.rmtree(folder, ignore_errors=True)
+    raise AgsaError(
+        f"The stored results of '{shard.label}' were damaged, and are now removed from {folder}. "
+        "Run the same command again to compute them anew."
+    )
+
+
+@contextlib.contextmanager
+def scratch(parent: Path) -> Iterator[Path]:
+    """A new folder for what is not whole yet, on the same file system as `parent`."""
+    folder = parent / f"{PARTIAL}{uuid.uuid4().hex}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _whole_or_absent(folder: Path) -> Iterator[Path]:
+    with scratch(folder.parent) as partial:
+        yield partial
+        (partial / MANIFEST).write_text(json.dumps(_checksums(partial)))
+        shutil.rmtree(folder, ignore_errors=True)
+        partial.rename(folder)
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    sums = {}
+    for file in folder.rglob("[!.]*"):
+        if file.is_file() and file.name != MANIFEST:
+            with file.open("rb") as stream:
+                total = 0
+                while block := stream.read(1 << 20):
+                    total = zlib.crc32(block, total)
+            sums[file.relative_to(folder).as_posix()] = total
+    return sums
+
+
+def _regrouped(tables: Tables, on_progress: Callable[[], None]) -> Tables:
+    """The same rows in few frames of bounded size."""
+    import polars as pl
+
+    held: dict[str, list[pl.DataFrame]] = defaultdict(list)
+    rows: dict[str, int] = defaultdict(int)
+    for name, frame in tables:
+        on_progress()
+        held[name].append(frame)
+        rows[name] += frame.height
+        if rows[name] >= ROWS_PER_FILE:
+            del rows[name]
+            yield name, pl.concat(held.pop(name), how="diagonal_relaxed", rechunk=True)
+    for name, frames in held.items():
+        yield name, pl.concat(frames, how="diagonal_relaxed", rechunk=True)

@@ -1,0 +1,107 @@
+"""A study's DuckDB database: loaded from its shards, and opened by its readers."""
+
+import glob
+import json
+import platform
+from collections import defaultdict
+from importlib import metadata
+from pathlib import Path
+
+import duckdb
+
+from agsa.errors import AgsaError
+from agsa.kernel.sources import code_hash, module_file
+from agsa.study.kind import Shard, Study
+from agsa.study.shards import verified
+
+FORMAT_VERSION = 1
+PACKAGES = ("agsa", "numba", "numpy", "scipy", "polars", "duckdb", "snakemake")
+
+
+def connect(file: Path | None = None) -> duckdb.DuckDBPyConnection:
+    """A new database, in memory by default. One thread, so that sums of floats repeat exactly."""
+    settings: dict = {"threads": 1, "memory_limit": "800MB", "autoinstall_known_extensions": False}
+    return duckdb.connect(file or ":memory:", config=settings)
+
+
+def load(
+    connection: duckdb.DuckDBPyConnection, study: Study, shards: list[Shard], root: Path
+) -> None:
+    """Create a table for each that the shards in `root` hold, and `meta`."""
+    shards = sorted(shards, key=lambda shard: (shard.label, shard.key))
+    files = defaultdict(list)
+    for shard in shards:
+        for file in sorted(verified(shard, root).glob("*.parquet")):
+            files[file.name.partition(".")[0]].append(_literal_pattern(file))
+    if "runs" not in files:
+        reasons = _reasons(connection, files["skipped"]) if "skipped" in files else ""
+        raise AgsaError(f"{study.file}: none of its combinations can run.{reasons}")
+    for table, parts in sorted(files.items()):
+        rows = connection.read_parquet(parts, union_by_name=True, hive_partitioning=False)
+        if table in study.distinct_tables:
+            rows = rows.distinct()
+        keys = sorted(rows.columns, key=lambda column: column != "position")
+        rows.order(", ".join(map(_quoted, keys))).create(table)
+    connection.execute("CREATE TABLE meta (key VARCHAR, value VARCHAR)")
+    connection.executemany("INSERT INTO meta VALUES (?, ?)", list(_meta(study, shards).items()))
+
+
+def open_results(file: Path | str) -> duckdb.DuckDBPyConnection:
+    """A read-only connection to a study's database, whose format this version can read."""
+    if not Path(file).is_file():
+        raise AgsaError(f"{file} does not exist. Run the study first.")
+    try:
+        connection = duckdb.connect(file, read_only=True)
+    except duckdb.Error as error:
+        if "lock" in str(error) or isinstance(error, duckdb.ConnectionException):
+            raise AgsaError(f"{file} is open for writing. Close it there and try again.") from None
+        raise AgsaError(f"{file} is damaged, or is not a DuckDB database: {error}") from None
+    try:
+        version = int(read_meta(connection)["format_version"])
+    except (duckdb.Error, KeyError, ValueError):
+        connection.close()
+        raise AgsaError(f"{file} is not the database of an agsa study.") from None
+    if version > FORMAT_VERSION:
+        connection.close()
+        raise AgsaError(
+            f"{file} has format {version}, and this agsa reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+    return connection
+
+
+def read_meta(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
+    return dict(connection.execute("SELECT key, value FROM meta").fetchall())
+
+
+def _meta(study: Study, shards: list[Shard]) -> dict[str, str]:
+    modules = {module_file(shard.module) for shard in shards}
+    sources = {source for shard in shards for source in shard.sources}
+    meta = {
+        "format_version": str(FORMAT_VERSION),
+        "name": study.name,
+        "kind": study.kind,
+        "subject": study.subject,
+        "seed": str(study.seed),
+        "study": json.dumps(study.model_dump(mode="json", by_alias=True), sort_keys=True),
+        "study_file": str(study.file),  # absolute, or relative to the folder that holds results/
+        "code_hash": code_hash(*modules, *sources),
+        "python_version": platform.python_version(),
+    }
+    installed = {
+        package: next(iter(metadata.distributions(name=package)), None) for package in PACKAGES
+    }
+    return meta | {f"{name}_version": found.version for name, found in installed.items() if found}
+
+
+def _reasons(connection: duckdb.DuckDBPyConnection, skipped: list[str]) -> str:
+    rows = connection.read_parquet(skipped, union_by_name=True).select("reason").distinct()
+    return "".join(f"\n  {reason}" for (reason,) in rows.order("reason").limit(5).fetchall())
+
+
+def _literal_pattern(file: Path) -> str:
+    """DuckDB takes every path for a pattern, and a study's name may hold any character."""
+    return glob.escape(str(file))
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

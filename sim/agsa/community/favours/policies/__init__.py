@@ -1,0 +1,1 @@
+"""The built-in policies. Each is written as a plug-in would be."""

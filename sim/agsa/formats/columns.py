@@ -32,6 +32,7 @@ class Layout:
 
     names: Mapping[str, Meaning]
     key_fields: tuple[str, ...]
+    quotes_among_bars: bool = True  # if not, a quote in a file separated by | is plain text
 
     def meaning(self, header: str, mapping: Mapping[str, str]) -> Meaning | None:
         """What a header stands for. The user's mapping (our name: theirs) comes first."""

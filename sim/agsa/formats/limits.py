@@ -4,6 +4,7 @@ from agsa.errors import AgsaError
 
 FILE_BYTES = 1_000_000_000  # after unpacking
 DOCUMENT_BYTES = 500_000_000  # JSON and XML, which take more memory for each byte
+DOCUMENT_ITEMS = 30_000_000  # JSON values or XML tags
 GZIP_RATIO = 200  # traces shrink 5 to 50 times...
 GZIP_FREE_BYTES = 100_000_000  # ...but up to this size, any ratio passes
 LINES = 30_000_000
@@ -14,7 +15,7 @@ TITLE_LINES = 100  # above a table's header
 TASKS = 10_000_000
 EDGES = 20_000_000
 MACHINES = 1_000_000
-NESTING = 100
+NESTING = 200  # which is also the JSON parser's own limit
 NUMBER = 1e24  # so that sums and products stay finite
 
 

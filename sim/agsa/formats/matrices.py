@@ -12,7 +12,9 @@ from agsa.formats import limits
 from agsa.formats.contents import Notes
 from agsa.formats.files import File, load
 from agsa.formats.table import Table
-from agsa.kernel.arrays import Floats
+from agsa.kernel.arrays import Floats, Ints
+
+LEAST_FREE = 0.01  # of a machine under load, so that every task ends
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,7 @@ def read_latencies(path: str | PathLike[str]) -> Latencies:
     """A square matrix of round trips in ms, where 0, a negative or no value is a missing pair."""
     table, widths = read_values(load(path))
     hosts = len(widths)
-    if (widths != hosts).any():
-        row = int(np.argmax(widths != hosts))
-        raise AgsaError(
-            f"{table.place(widths[:row].sum())}: a matrix of {hosts:,} rows needs as many values "
-            f"in each, but this row has {widths[row]:,}."
-        )
+    require_width(table, widths, hosts, "the number of rows is")
     rtt = table.signed("value").reshape(hosts, hosts)
     known = (rtt > 0) & ~np.eye(hosts, dtype=bool)
     if not known.any():
@@ -65,12 +62,7 @@ def read_load_traces(paths: Iterable[str | PathLike[str]]) -> LoadTraces:
     notes = Notes()
     for path in paths:
         table, widths = read_values(load(path))
-        if (widths != widths[0]).any():
-            row = int(np.argmax(widths != widths[0]))
-            raise AgsaError(
-                f"{table.place(widths[:row].sum())}: this row has {widths[row]:,} values, but the "
-                f"first has {widths[0]:,}."
-            )
+        require_width(table, widths, widths[0], "the first has")
         percent = table.numbers("value")
         table.refuse(percent > 100, "value", "is above 100: samples are CPU use in percent.")
         traces.extend(percent.reshape(len(widths), -1).T)
@@ -87,10 +79,16 @@ def read_load_traces(paths: Iterable[str | PathLike[str]]) -> LoadTraces:
     return LoadTraces(np.where(free == 0, LEAST_FREE, free), notes)
 
 
-LEAST_FREE = 0.01  # so that every task ends
+def require_width(table: Table, widths: Ints, width: int, reason: str) -> None:
+    if (widths != width).any():
+        row = int(np.argmax(widths != width))
+        raise AgsaError(
+            f"{table.place(widths[:row].sum())}: this row has {widths[row]:,} values, but "
+            f"{reason} {width:,}."
+        )
 
 
-def read_values(file: File) -> tuple[Table, np.ndarray]:
+def read_values(file: File, decimal: str | None = None) -> tuple[Table, Ints]:
     """Every value in reading order, in the column `value`, and how many each row has."""
     notes, text = Notes(), pl.col("text").str.strip_chars(" ")
     is_data = text.str.contains(r"^[\s\"]*[-+.,;]*[0-9]") | text.str.contains(
@@ -119,6 +117,6 @@ def read_values(file: File) -> tuple[Table, np.ndarray]:
         limits.check(file.name, total, limits.CELLS, "values")
         value = pl.col("value").str.strip_chars(' \t"').replace("", None)
         blocks.append(rows.explode("value").with_columns(value))
-    table = Table(file.name, pl.concat(blocks), notes, separator=separator)
+    table = Table(file.name, pl.concat(blocks), notes, separator=separator, decimal=decimal)
     table.require_rows("numbers")
     return table, np.concatenate(widths)

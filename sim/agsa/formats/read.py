@@ -1,29 +1,83 @@
 """The way in to every reader of tasks and platforms."""
 
+from collections.abc import Callable
 from os import PathLike
 
 import numpy as np
 import polars as pl
 
 from agsa.errors import AgsaError
-from agsa.formats import platform_table, task_table
+from agsa.formats import (
+    condor,
+    costs,
+    dax,
+    platform_table,
+    sacct,
+    simgrid,
+    swf,
+    task_table,
+    wfformat,
+)
 from agsa.formats.contents import Machines, Tasks
 from agsa.formats.files import File, load
 from agsa.formats.options import PlatformOptions, TaskOptions
+from agsa.formats.recognise import CONTENTS, recognise
 from agsa.formats.selection import select
+from agsa.formats.tabular import FRAME_NAME
 
-Source = str | PathLike[str] | pl.DataFrame | np.ndarray
+Source = str | PathLike[str] | File | pl.DataFrame | np.ndarray
+
+FILE_READERS: dict[str, Callable[[File, TaskOptions], Tasks]] = {
+    "swf": swf.read,
+    "gwf": swf.read,
+    "sacct": sacct.read,
+    "condor": condor.read,
+    "wfformat": wfformat.read,
+    "dax": dax.read,
+    "etc": costs.read_etc,
+}
 
 
-def read_tasks(source: Source, options: TaskOptions | None = None) -> Tasks:
-    """Tasks from a file in any format, a frame, or an array of sizes in MI."""
+def read_tasks(
+    source: Source, options: TaskOptions | None = None, *, edges: Source | None = None
+) -> Tasks:
+    """Tasks from a file in any format, a frame, an array of sizes in MI, or a matrix of seconds.
+
+    `edges` takes the place of the option of that name, and may be a frame.
+    """
     options = options or TaskOptions()
-    return select(task_table.read(_opened(source, "size_mi"), options), options)
+    edges = options.edges if edges is None else edges
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        tasks = costs.read_array(FRAME_NAME, source)
+    else:
+        tasks = _read(_opened(source, "size_mi"), options)
+    if edges is not None:
+        tasks = costs.with_edges(tasks, _opened(edges, "parent"), options.decimal)
+    return select(tasks, options)
 
 
 def read_platform(source: Source, options: PlatformOptions | None = None) -> Machines:
     """Machines from a file in any format, a frame, or an array of speeds in MIPS."""
-    return platform_table.read(_opened(source, "mips"), options or PlatformOptions())
+    options = options or PlatformOptions()
+    opened = _opened(source, "mips")
+    if isinstance(opened, File) and (options.format or recognise(opened)) in ("simgrid", "dax"):
+        return simgrid.read(opened, options)
+    return platform_table.read(opened, options)
+
+
+def _read(source: File | pl.DataFrame, options: TaskOptions) -> Tasks:
+    name = source.name if isinstance(source, File) else FRAME_NAME
+    implied = "etc" if options.machines else "csv" if set(options.columns) - {"id"} else None
+    format = options.format or implied or recognise(source, options.columns)
+    if format in CONTENTS:
+        raise AgsaError(f"{name}: expected tasks, but this is {CONTENTS[format]}.")
+    if format == "costs":
+        return costs.read_table_of_costs(source, options)
+    if format not in FILE_READERS:
+        return task_table.read(source, options)
+    if not isinstance(source, File):
+        raise AgsaError(f"The format '{format}' is read from a file, not from a frame or an array.")
+    return FILE_READERS[format](source, options.model_copy(update={"format": format}))
 
 
 def _opened(source: Source, column: str) -> File | pl.DataFrame:
@@ -31,4 +85,4 @@ def _opened(source: Source, column: str) -> File | pl.DataFrame:
         if source.ndim != 1:
             raise AgsaError(f"An array of {column} has one dimension, not {source.ndim}.")
         return pl.DataFrame({column: source})
-    return source if isinstance(source, pl.DataFrame) else load(source)
+    return source if isinstance(source, File | pl.DataFrame) else load(source)

@@ -7,7 +7,8 @@ import numpy as np
 from agsa.errors import AgsaError
 from agsa.formats.contents import Tasks, take
 from agsa.formats.options import TaskOptions
-from agsa.kernel.arrays import Bools
+from agsa.grid.model import Workload
+from agsa.kernel.arrays import Bools, Ints
 
 PARALLEL_SHARE = 0.1  # of the work, above which the user must say what to do with parallel jobs
 
@@ -61,12 +62,20 @@ def _only(tasks: Tasks, keep: Bools) -> Tasks:
     return replace(tasks, recorded=kept, processors=processors)
 
 
+def _on_one_processor(jobs: Workload, processors: Ints) -> Workload:
+    estimates = None if jobs.estimate_mi is None else jobs.estimate_mi * processors
+    return replace(jobs, size_mi=jobs.size_mi * processors, estimate_mi=estimates)
+
+
 def _parallel_jobs(tasks: Tasks, options: TaskOptions) -> Tasks:
     if tasks.processors is None or (tasks.processors == 1).all():
         return replace(tasks, processors=None)
-    if tasks.recorded.edges is not None:
-        raise AgsaError(f"{tasks.name}: tasks with dependencies must have one processor each.")
     wide = tasks.processors > 1
+    if tasks.recorded.edges is not None:
+        tasks.notes.add("Tasks on several processors, given all that work on one", wide.sum())
+        return replace(
+            tasks, recorded=_on_one_processor(tasks.recorded, tasks.processors), processors=None
+        )
     work = float((tasks.recorded.size_mi * tasks.processors)[wide].sum())
     if options.parallel_jobs is None and work > PARALLEL_SHARE * tasks.total:
         question = (

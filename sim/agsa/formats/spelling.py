@@ -2,6 +2,7 @@
 
 import polars as pl
 
+DATE = r"^\d{1,4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}($|[ T,])"
 _SPACES = r"[ '’\u00a0\u202f\u2009]"
 
 
@@ -29,10 +30,10 @@ def duration(cells: pl.Series, *, short: bool = False) -> pl.Series:
 
 def instant(cells: pl.Series) -> pl.Series:
     """Seconds since 1970 in an ISO 8601 date and time (UTC, unless it says otherwise)."""
-    cells = cells.str.replace(" ", "T", literal=True)
-    seconds = pl.Series([None], dtype=pl.Float64).extend_constant(None, len(cells)).head(len(cells))
+    cells = cells.str.replace(" ", "T", literal=True).str.replace_all("/", "-", literal=True)
+    seconds = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
     for form in ("%FT%T%.f", "%FT%T%.f%#z", "%FT%R", "%F"):
         if seconds.null_count() > cells.null_count():
             times = cells.str.to_datetime(form, strict=False, time_unit="us", cache=False)
             seconds = seconds.fill_null(times.dt.epoch("us") / 1e6)
-    return seconds
+    return seconds.set(~cells.str.contains(r"^\d{4}-").fill_null(False), None)

@@ -12,6 +12,8 @@ from agsa.formats.contents import Notes
 from agsa.formats.files import shown
 from agsa.kernel.arrays import Bools, Floats, Ints
 
+Column = pl.Expr | pl.Series | str | bool
+
 NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "\\N"]
 
 
@@ -35,7 +37,7 @@ class Table:
         return name in self.cells and self.cells[name].null_count() < len(self)
 
     def place(self, row: int) -> str:
-        word = "row" if self.format in ("parquet", "frame") else "line"
+        word = {"parquet": "row", "frame": "row", "condor": "job"}.get(self.format, "line")
         return f"{self.name}, {word} {self.cells['line'][int(row)]}"
 
     def fail(self, row: int, name: str, cause: str) -> NoReturn:
@@ -57,6 +59,9 @@ class Table:
         skipped = pl.Series(skipped).fill_null(False)
         self.notes.add(note, int(skipped.sum()))
         return replace(self, cells=self.cells.filter(~skipped)) if skipped.any() else self
+
+    def with_columns(self, *columns: Column, **named: Column) -> Self:
+        return replace(self, cells=self.cells.with_columns(*columns, **named))
 
     def require_rows(self, things: str) -> None:
         if not len(self):
@@ -127,6 +132,19 @@ class Table:
         self.refuse(values % 1 != 0, name, "is not a whole number.")
         self.refuse(values > limits.TASKS, name, f"is above the limit of {limits.TASKS:,}.")
         return values.astype(np.int64)
+
+    def has_dates(self, name: str) -> bool:
+        cells = self.cells[name]
+        return cells.dtype == pl.String and bool(cells.str.contains(spelling.DATE).any())
+
+    def instants(self, name: str) -> pl.Series:
+        """A column of dates, or of numbers, as seconds."""
+        if not self.has_dates(name):
+            return pl.Series(self.signed(name), nan_to_null=True)
+        seconds = spelling.instant(self.cells[name])
+        unread = seconds.is_null() & self.cells[name].is_not_null()
+        self.refuse(unread, name, "is not a date with the year first, like 2024-01-31 14:05:00.")
+        return seconds
 
     def signed(self, name: str) -> Floats:
         """A column of finite numbers of any sign, with NaN for an empty cell."""

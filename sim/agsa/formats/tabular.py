@@ -2,13 +2,15 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 import polars as pl
 
 from agsa.errors import AgsaError
-from agsa.formats import limits
+from agsa.formats import limits, spelling
 from agsa.formats.columns import Layout, Meaning, plain
 from agsa.formats.contents import Notes
 from agsa.formats.files import File, shown
@@ -16,7 +18,7 @@ from agsa.formats.table import Table
 
 SEPARATORS = (";", ",", "\t", "|")
 FRAME_NAME = "the given table"
-TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|soma|average|mean):?$"
+TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|soma):?$"
 
 Columns = dict[int, Meaning]  # by position in the header
 
@@ -32,21 +34,22 @@ def read_table(
     """The layout's columns. Others are noted and ignored or, if kept, named by their position."""
     name = source.name if isinstance(source, File) else FRAME_NAME
     notes = Notes()
-    try:
+    with _readable(name):
         if isinstance(source, File) and not source.is_parquet:
             line, separator, header = _require_header(source, layout, mapping)
             columns = _choose(f"{name}, line {line}", header, layout, mapping, notes, keep_others)
             notes.add(
                 "Lines above the header, ignored", sum(map(_has_text, source.head[: line - 1]))
             )
-            cells = _text_cells(source, line, separator, header, columns, notes)
+            quoted = layout.quotes_among_bars or separator != "|"
+            rows = _rows(source, line + 1, separator, quoted=quoted and '"' in source.text)
+            limits.check(name, source.text.count("\n") * len(columns), limits.CELLS, "cells")
+            cells = _text_cells(name, rows, header, columns, notes)
         else:
             separator, frame = None, _lazy(source)
             header = frame.collect_schema().names()
             columns = _choose(name, header, layout, mapping, notes, keep_others)
             cells = _frame_cells(name, frame, columns)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise AgsaError(f"{name}: cannot read it as a table: {error}") from None
     headers = {meaning.field: header[position].strip() for position, meaning in columns.items()}
     kind = "parquet" if isinstance(source, File) else "frame"
     kind = kind if separator is None else "tsv" if separator == "\t" else "csv"
@@ -55,16 +58,27 @@ def read_table(
     return table
 
 
-def header_of(file: File, layout: Layout, mapping: Mapping[str, str]) -> list[str] | None:
-    """The header, if the file is a table of this layout."""
-    if not file.is_parquet:
-        found = _find_header(file, layout, mapping)
-        return found[2] if found else None
+def header_of(
+    source: File | pl.DataFrame, layout: Layout, mapping: Mapping[str, str], fields: int = 1
+) -> list[str] | None:
+    """The header, if this is a table that names at least so many of the layout's fields."""
+    if isinstance(source, pl.DataFrame):
+        header = source.columns
+    elif source.is_parquet:
+        with _readable(source.name):
+            header = _lazy(source).collect_schema().names()
+    else:
+        header = (_find_header(source, layout, mapping) or (0, "", []))[2]
+    return header if _score(header, layout, mapping) >= fields else None
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
     try:
-        header = _lazy(file).collect_schema().names()
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise AgsaError(f"{file.name}: cannot read it as Parquet: {error}") from None
-    return header if _score(header, layout, mapping) else None
+        cause = str(error).partition("\n")[0]
+        raise AgsaError(f"{name}: cannot read it as a table: {cause}") from None
 
 
 def _lazy(source: File | pl.DataFrame) -> pl.LazyFrame:
@@ -188,14 +202,15 @@ def _frame_cells(name: str, frame: pl.LazyFrame, columns: Columns) -> pl.DataFra
     return frame.select(chosen).with_row_index("line", 1).filter(filled).collect()
 
 
-def _rows(file: File, first_line: int, separator: str) -> Iterator[pl.DataFrame]:
+def _rows(file: File, first_line: int, separator: str, *, quoted: bool) -> Iterator[pl.DataFrame]:
     """Blocks of rows, as `line` and the list `cells`. Only quoted text needs a real parser."""
-    if '"' not in file.text:
+    if not quoted:
         cells = pl.col("text").str.split(separator)
         for block in file.blocks():
             yield block.filter(pl.col("line") >= first_line).select("line", cells=cells)
         return
-    lines = (text + "\n" for block in file.blocks() for text in block["text"].to_list())
+    tight = pl.col("text").str.replace_all(f'" +([{separator}]|$)', '"${1}') + "\n"
+    lines = (text for block in file.blocks() for text in block.select(tight)["text"].to_list())
     body = islice(lines, first_line - 1, None)
     reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
@@ -218,10 +233,9 @@ def _rows(file: File, first_line: int, separator: str) -> Iterator[pl.DataFrame]
 
 
 def _text_cells(
-    file: File, header_line: int, separator: str, header: list[str], columns: Columns, notes: Notes
+    name: str, rows: Iterator[pl.DataFrame], header: list[str], columns: Columns, notes: Notes
 ) -> pl.DataFrame:
     """The chosen columns of the rows below the header."""
-    limits.check(file.name, file.text.count("\n") * len(columns), limits.CELLS, "cells")
     row = pl.col("cells")
     chosen = {
         field: _tidy(row.list.get(position, null_on_oob=True))
@@ -243,14 +257,30 @@ def _text_cells(
             total=first.str.contains(TOTAL),
             surplus=row.list.slice(width).list.join("").str.contains(r"\S"),
         ).filter(~pl.col("blank"))
-        for block in _rows(file, header_line + 1, separator)
+        for block in rows
     ]
-    table = Table(file.name, pl.concat(blocks), notes)
+    table = Table(name, pl.concat(blocks), notes)
     table = table.without(table.cells["comment"], "Comment lines, ignored")
     table = table.without(table.cells.select(is_header).to_series(), "Repeated headers, ignored")
     if table.cells["surplus"].any():
         raise AgsaError(
             f"{table.place(table.cells['surplus'].arg_true()[0])}: the row has more cells than the "
-            f"header's {width}. A cell that holds {separator!r} needs quotes around it."
+            f"header's {width}. A cell that holds the separator needs quotes around it."
+        )
+    if len(table) > 1 and table.cells["total"][-1] and _ends_in_a_sum(table.cells.select(*chosen)):
+        table = table.without(
+            table.cells["line"] == table.cells["line"][-1], "Rows of totals, ignored"
         )
     return table.cells.select("line", *chosen)
+
+
+def _ends_in_a_sum(cells: pl.DataFrame) -> bool:
+    """Whether the last row adds up a column. A last task that is merely named `total` does not."""
+    if "parents" in cells and cells["parents"][-1]:
+        return False
+    columns = (spelling.number(column, mark) for column in cells for mark in ".,")
+    return any(
+        last and math.isclose(last, column[:-1].sum(), rel_tol=1e-6)
+        for column in columns
+        for last in column[-1:]
+    )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from agsa.errors import AgsaError
-from agsa.formats import columns, graph, limits, spelling
+from agsa.formats import columns, graph, limits
 from agsa.formats.contents import Notes, Tasks
 from agsa.formats.files import File
 from agsa.formats.options import TaskOptions
@@ -72,11 +72,9 @@ def tags(table: Table) -> list[frozenset[str]] | None:
 
 
 def _releases(table: Table) -> Floats:
-    cells = table.text("release_s") if table.cells["release_s"].dtype == pl.String else None
-    if cells is not None and cells.str.contains(r"^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}($|[ T])").any():
-        instants = spelling.instant(cells)
-        table.refuse(instants.is_null(), "release_s", "is not a date like 2024-01-31 14:05:00.")
-        releases = instants.to_numpy()
+    if table.has_dates("release_s"):
+        table.text("release_s", required=True)
+        releases = table.instants("release_s").to_numpy()
     else:
         releases = table.numbers("release_s", 0.0)
         if releases.min() < EPOCH_TIMES_FROM_S:

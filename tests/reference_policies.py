@@ -1,0 +1,74 @@
+"""Schedulers for the reference model, as their definitions give them."""
+
+import math
+
+from reference_model import TIE
+
+
+def wq(model):
+    for machine in model.idle():
+        for task in [task for task in model.waiting() if model.can_run(task, machine)][:1]:
+            model.assign(task, machine)
+
+
+def wqr(copies):
+    def policy(model):
+        wq(model)
+        for machine in model.idle():
+            counts = [
+                (len(model.copies_of(t)), t) for t in model.tasks if model.can_run(t, machine)
+            ]
+            if short := [(count, task) for count, task in counts if 0 < count < copies]:
+                model.assign(min(short)[1], machine)
+
+    return policy
+
+
+def first_of(extreme, values):
+    """The lowest key whose value ties with the least or the greatest."""
+    best = extreme(values.values())
+    return min(key for key, value in values.items() if best / TIE <= value <= best * TIE)
+
+
+def textbook(extreme):
+    """MinMin or MaxMin, for a bag that is all there at the start."""
+
+    def policy(model):
+        left, ready_s = set() if model.copies else set(model.tasks), [0.0] * len(model.machines)
+        while left:
+            ends = {
+                t: {
+                    m: ready_s[m] + model.seconds(t, m)
+                    for m in model.machines
+                    if model.can_run(t, m)
+                }
+                for t in left
+            }
+            task = first_of(extreme, {t: min(ends[t].values()) for t in left})
+            machine = first_of(min, ends[task])
+            ready_s[machine] = ends[task][machine]
+            left.remove(task)
+            model.assign(task, machine)
+
+    return policy
+
+
+def script(assignments):
+    """Makes the given (time_s, task, machine) assignments."""
+    left = list(assignments)
+
+    def policy(model):
+        while left and model.due(left[0][0]):
+            model.assign(*left.pop(0)[1:])
+        model.alarm_s = left[0][0] if left else math.inf
+
+    return policy
+
+
+POLICIES = {
+    "wq": wq,
+    "wqr": wqr(2),
+    "wqr:copies=3": wqr(3),
+    "minmin": textbook(min),
+    "maxmin": textbook(max),
+}

@@ -1,0 +1,142 @@
+"""Paired comparisons of policies within each scenario: the table `comparisons`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from agsa.analysis.paired import ALPHA, Paired, paired, replications_needed
+from agsa.kernel.arrays import Floats, Ints
+
+BETTER, WORSE, EQUIVALENT, INCONCLUSIVE = "better", "worse", "equivalent", "inconclusive"
+EXACT, TOO_FEW = "exact", "too few replications"
+MARGIN = 0.01
+_VALUES_AT_ONCE = 1 << 18  # bounds memory, and keeps the working arrays in cache
+
+
+@dataclass(frozen=True)
+class Cube:
+    """One measure of every run, as scenarios × policies × replications; NaN where none ran."""
+
+    scenarios: pl.Series  # sorted, as are the policies, so that list order changes nothing
+    policies: pl.Series
+    values: Floats
+
+    @classmethod
+    def of(cls, runs: pl.DataFrame, value: str, policy: str) -> Self:
+        keys = [runs[key] for key in ("scenario", policy, "replication")]
+        levels = [key.unique().sort() for key in keys]
+        places = tuple(
+            key.replace_strict(level, range(len(level)), return_dtype=pl.Int64).to_numpy()
+            for key, level in zip(keys, levels, strict=True)
+        )
+        values = np.full([len(level) for level in levels], np.nan)
+        values[places] = runs[value].cast(pl.Float64).to_numpy()
+        return cls(levels[0], levels[1], values)
+
+    def ran(self) -> np.ndarray:
+        """Scenarios × policies: whether there is any value."""
+        return np.asarray(~np.isnan(self.values).all(axis=2))
+
+
+def compare(
+    runs: pl.DataFrame,
+    value: str,
+    policy: str = "scheduler",
+    *,
+    margin: float = MARGIN,
+    lower_is_better: bool = True,
+    exact: Iterable[object] = (),
+    focus: str | None = None,
+) -> pl.DataFrame:
+    """A row for each scenario and pair of policies, with a verdict on `a`.
+
+    `runs` has one row for each `scenario`, policy and `replication`; `value` is never negative.
+    `exact` lists the scenarios in which nothing is random. With a `focus`, that policy is `a`
+    and only its pairs are tested, so the correction costs less power.
+    """
+    cube = Cube.of(runs, value, policy)
+    scenario, a, b = _pairs(cube, focus)
+    step = max(1, _VALUES_AT_ONCE // max(1, cube.values.shape[2]))
+    chunks = [slice(start, start + step) for start in range(0, max(1, len(a)), step)]
+    parts = [paired(cube.values[scenario[k], a[k]], cube.values[scenario[k], b[k]]) for k in chunks]
+    columns = dict(zip(Paired._fields, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+    fixed = _fixed(cube, exact)
+    pairs = pl.DataFrame(
+        {
+            "scenario": cube.scenarios.gather(scenario),
+            "a": cube.policies.gather(a),
+            "b": cube.policies.gather(b),
+            "exact": fixed[scenario, a] & fixed[scenario, b],
+            **columns,
+        },
+        nan_to_null=True,
+    )
+    return _judged(pairs.filter(pl.col("pairs") > 0), margin, lower_is_better)
+
+
+def both_ways(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """Each pair twice, so that any policy can be looked up as `a`."""
+    flipped = comparisons.with_columns(
+        a="b",
+        b="a",
+        ratio=1 / pl.col("ratio"),
+        low=1 / pl.col("high"),
+        high=1 / pl.col("low"),
+        verdict=pl.col("verdict").replace({BETTER: WORSE, WORSE: BETTER}),
+    )
+    return pl.concat([comparisons, flipped])
+
+
+def holm(p: pl.Expr) -> pl.Expr:
+    """Holm's step-down correction of a family of p-values. Nulls are not tests."""
+    order = p.arg_sort(nulls_last=True)
+    scaled = p.gather(order) * (p.count() - pl.int_range(p.len()))
+    return scaled.cum_max().clip(upper_bound=1.0).gather(order.arg_sort())
+
+
+def _pairs(cube: Cube, focus: str | None) -> tuple[Ints, Ints, Ints]:
+    a, b = np.triu_indices(len(cube.policies), 1)
+    if focus is not None:
+        chosen = (cube.policies == focus).to_numpy()
+        a, b = np.nonzero(np.outer(chosen, ~chosen))
+    ran = cube.ran()
+    scenario, pair = np.nonzero(ran[:, a] & ran[:, b])
+    return scenario, a[pair], b[pair]
+
+
+def _fixed(cube: Cube, exact: Iterable[object]) -> np.ndarray:
+    """Scenarios × policies: neither the scenario nor, to judge by its results, the policy draws."""
+    named = np.isin(cube.scenarios.to_numpy(), np.array(list(exact)))
+    highest = np.fmax.reduce(cube.values, axis=2, initial=-np.inf)
+    return named[:, np.newaxis] & (highest == np.fmin.reduce(cube.values, axis=2, initial=np.inf))
+
+
+def _judged(pairs: pl.DataFrame, margin: float, lower_is_better: bool) -> pl.DataFrame:
+    exact, ratio, low, high, p, count = map(pl.col, ("exact", "ratio", "low", "high", "p", "pairs"))
+    pairs = pairs.with_columns(
+        low=pl.when(exact).then(ratio).otherwise(low),
+        high=pl.when(exact).then(ratio).otherwise(high),
+        p=pl.when(~exact).then(p),
+    ).with_columns(p=holm(p).over("scenario"), p_uncorrected=p, tests=p.count().over("scenario"))
+    within_margin = (low >= 1 / (1 + margin)) & (high <= 1 + margin)
+    lower, higher = (BETTER, WORSE) if lower_is_better else (WORSE, BETTER)
+    decided = exact | (p < ALPHA)
+    verdict = (
+        pl.when(within_margin & (exact | (count >= replications_needed(1))))
+        .then(pl.lit(EQUIVALENT))
+        .when(decided & (high < 1) & (pl.col("lean") < 0))
+        .then(pl.lit(lower))
+        .when(decided & (low > 1) & (pl.col("lean") > 0))
+        .then(pl.lit(higher))
+        .otherwise(pl.lit(INCONCLUSIVE))
+    )
+    smallest_p = pl.col("tests") * pl.lit(2.0).pow(1 - count)
+    note = pl.when(exact).then(pl.lit(EXACT)).when(smallest_p >= ALPHA).then(pl.lit(TOO_FEW))
+    method = pl.when("geometric").then(pl.lit("geometric mean")).otherwise(pl.lit("ratio of means"))
+    return pairs.select(
+        *("scenario", "a", "b", "ratio", "low", "high", "p", verdict.alias("verdict")),
+        *("pairs", "p_uncorrected", method.alias("method"), note.alias("note")),
+    )

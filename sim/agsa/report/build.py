@@ -1,0 +1,74 @@
+"""Write a study's figures, tables and page from its database."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+
+from agsa.analysis.analyse import of_kind, published
+from agsa.analysis.database import Database
+from agsa.errors import AgsaError, suggestion
+from agsa.report import closing, comparison
+from agsa.report.content import Exhibit, Figure, Section, Table
+from agsa.report.files import save_figure, save_table
+from agsa.report.html import page, summary
+from agsa.study.kind import Study
+
+
+def sections(db: Database, study: Study) -> list[Section]:
+    """The whole report, in order."""
+    kind, source = of_kind("report", study, "page"), published("report", study)
+    own = (kind or comparison).sections(db, study)
+    extra = source.sections(db, study) if source else []
+    ordered = [
+        *own[:1],
+        *(section for section in extra if section.early),
+        closing.claims(db),
+        *own[1:],
+        *(section for section in extra if not section.early),
+        closing.left_out(db, study),
+        closing.reproduce(db, study),
+    ]
+    return [section for section in ordered if section.blocks]
+
+
+def write_figures(
+    connection: duckdb.DuckDBPyConnection, study: Study, folder: Path, only: str | None = None
+) -> None:
+    """Fill `figures/` and `tables/` in the report's folder, or write the one named `only`."""
+    chosen = _exhibits(sections(Database(connection), study))
+    if only is not None:
+        if only not in chosen:
+            raise AgsaError(f"{study.name} has no figure '{only}'. {suggestion(only, chosen)}")
+        chosen = {only: chosen[only]}
+    captions = {}
+    for name, exhibit in chosen.items():
+        if isinstance(exhibit, Table):
+            save_table(exhibit, folder / "tables")
+        elif isinstance(exhibit, Figure):
+            save_figure(exhibit, folder / "figures")
+            captions[name] = f"{exhibit.title}. {exhibit.caption}"
+    if only is None:
+        _write_json(captions, folder / "figures" / "captions.json")
+
+
+def write_page(connection: duckdb.DuckDBPyConnection, study: Study, folder: Path) -> None:
+    """Write `index.html`, which holds the figures already written, and `summary.json`."""
+    db = Database(connection)
+    content = sections(db, study)
+    _write_json(summary(db, study, content), folder / "summary.json")
+    (folder / "index.html").write_text(page(db, study, content, folder), encoding="utf-8")
+
+
+def _exhibits(content: Sequence[Section]) -> dict[str, Exhibit]:
+    exhibits = [b for section in content for b in section.blocks if isinstance(b, Exhibit)]
+    names = [part.name for part in exhibits] + [section.name for section in content]
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise ValueError(f"Parts of the report share a name: {sorted(repeated)}")
+    return {exhibit.name: exhibit for exhibit in exhibits}
+
+
+def _write_json(value: object, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -1,0 +1,115 @@
+"""What a report is made of. Every string here is plain text, escaped wherever it is written.
+
+A kind's part is `sections(db, study) -> list[Section]` in `agsa.report.KIND.page`, the answer
+first. A study that says `claims: NAME` may add more, with the same function in
+`agsa.report.KIND.published.NAME`. The page adds the claims and how to reproduce the study.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import polars as pl
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    target: str  # the name of a section, figure or table of this page, or a claim's id
+
+
+class Name(str):
+    """A policy, file or column, set as code."""
+
+
+class Strong(str):
+    """The words that a hurried reader should not miss."""
+
+
+class Text:
+    """A paragraph of several parts: `Text("Use ", Name("wqr"), ". ", Link("Why", "ratios"))`."""
+
+    def __init__(self, *parts: "str | Link | Text") -> None:
+        self.parts: list[str | Link] = [
+            piece for part in parts for piece in (part.parts if isinstance(part, Text) else [part])
+        ]
+
+    def __str__(self) -> str:
+        return "".join(part for part in self.parts if not isinstance(part, Link)).strip()
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str | Text]
+
+
+@dataclass(frozen=True)
+class Note:
+    """A paragraph set apart: assumptions, a warning, a finding to meet early."""
+
+    title: str
+    text: str | Text | Bullets
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exhibit:
+    name: str  # of its files and its anchor: lower case, digits and hyphens
+    title: str
+    caption: str
+    data: pl.DataFrame  # written as CSV
+    mark: Literal["", "published", "replayed", "corrected"] = ""  # in a gallery
+    claim: str = ""  # the id of a claim, whose verdict is shown beside it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure(Exhibit):
+    """`draw(canvas, data)` fills an empty Matplotlib figure. `agsa.report.charts` has some."""
+
+    draw: Callable[["matplotlib.figure.Figure", pl.DataFrame], object]
+    height: float = 3.2  # inches, of a width of 7.5; `draw` may set another
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str  # with its unit
+    format: str | Callable[[Any], str] = ""  # as in ".1%"; by default, to suit the value
+    code: bool = False  # set as code, as the names of policies are
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Exhibit):
+    """`columns` picks, orders and heads the columns shown; by default all are, under their names.
+
+    A column named `verdict` is coloured. The page shows the first rows of a very long table.
+    """
+
+    columns: Mapping[str, str | Column] = field(default_factory=dict)
+    folded: bool = False  # closed until the reader opens it
+
+
+class ClaimsTable(Table):
+    """The table `claims`, which the page sets as a list, with each rule and cause."""
+
+
+Block = str | Text | Bullets | Note | Heading | Code | Figure | Table
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str  # its anchor
+    title: str
+    blocks: Sequence[Block]
+    early: bool = False  # for a published work's section: place it right after the answer

@@ -1,0 +1,67 @@
+"""Numbers and lists as a reader wants them."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from agsa.report.content import Name, Text
+
+MISSING = "–"
+
+
+def number(value: Any) -> str:
+    """Any cell as text: numbers to three significant digits, but whole from 100 up."""
+    if value is None:
+        return MISSING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if not isinstance(value, float):
+        return str(value)
+    if not math.isfinite(value):
+        return MISSING if math.isnan(value) else "∞"
+    if value == 0 or 99.95 <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value:#.3g}"
+
+
+def level(value: Any) -> str:
+    """A setting, such as a point on an axis, without rounding or trailing zeros."""
+    return f"{value:,.10g}" if isinstance(value, float) else number(value)
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < abs(share) < 0.0995 else f"{share:,.0%}"
+
+
+def ratio(value: float) -> str:
+    return f"{value:.3f}" if value < 10 else number(float(value))
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun if amount == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return re.sub("(?<=[^aeiou])y$", "ie", noun) + "s"
+
+
+def listed(items: Iterable[str | Text], last: str = "and", most: int = 6) -> Text:
+    """As in "a, b and c". Items past `most` are only counted."""
+    shown = list(items)
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
+    parts: list[str | Text] = []
+    for place, item in enumerate(shown):
+        parts += ["" if place == 0 else ", " if place < len(shown) - 1 else f" {last} ", item]
+    return Text(*parts)
+
+
+def names(policies: Iterable[str], last: str = "and") -> Text:
+    return listed(map(Name, policies), last)

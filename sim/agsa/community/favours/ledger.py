@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from agsa.community.favours.policy import Favour, Policy
-from agsa.kernel.arrays import Int32s, Records, record
+from agsa.kernel.arrays import Int32s, Ints, Records, record
 from agsa.kernel.compile import compiled, inlined
 from agsa.kernel.intrinsics import call_method, method_address
 from agsa.kernel.queue import NONE
@@ -25,6 +25,12 @@ ACCOUNT = record(
     received=np.float64,
     priority=np.float64,
 )
+
+
+def behaviours(collaborators: int, free_riders: int, identity_changers: float) -> Ints:
+    """Each peer's behaviour, collaborators first. `identity_changers` is a share of the others."""
+    changers = round(identity_changers * free_riders)
+    return np.repeat(np.arange(3), [collaborators, free_riders - changers, changers])
 
 
 class Ledger(Struct):

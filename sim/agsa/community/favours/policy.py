@@ -1,17 +1,18 @@
 """A policy: how a peer keeps its balance with another, and ranks that peer by it."""
 
-import inspect
+import functools
 import math
 
 from agsa.errors import AgsaError, suggestion
 from agsa.kernel import plugins
-from agsa.kernel.compile import compile_with, compiled
 from agsa.kernel.intrinsics import method_address
+from agsa.kernel.policy import compile_policy
 from agsa.kernel.spec import Spec
 from agsa.kernel.struct import Struct
 
 BUILT_IN = "agsa.community.favours.policies"
 _RULES = ("after_receiving", "after_giving", "priority")
+_compiled = functools.cache(compile_policy)
 
 
 class Favour(Struct):
@@ -32,28 +33,18 @@ class Policy(Struct):
     A balance is what a peer thinks it owes another. It starts at 0.
     """
 
-    def __init_subclass__(cls) -> None:
-        for name, method in list(vars(cls).items()):
-            if inspect.isfunction(method) and not name.startswith("__"):
-                setattr(cls, name, compile_with(method, boundscheck=True))
-        super().__init_subclass__()
-
-    @compiled
     def after_receiving(self, balance: float, amount: float) -> float:
         """The balance with a peer that has just done this one a favour."""
         return balance + amount
 
-    @compiled
     def after_giving(self, balance: float, amount: float) -> float:
         """The balance with a peer for which this one has just done a favour."""
         return balance - amount
 
-    @compiled
     def priority(self, balance: float, received: float, given: float) -> float:
         """A peer's rank, from the balance and all favours received from it and given to it."""
         return balance
 
-    @compiled
     def book(self, favour: Favour) -> None:
         """Apply the rules to both sides of a favour."""
         donor = self.after_giving(favour.donor_balance, favour.amount)
@@ -72,8 +63,8 @@ def load_policy(spec: Spec) -> Policy:
         if all(getattr(cls, rule) is getattr(Policy, rule) for rule in _RULES) and spec.file:
             own = next((name for name in vars(cls) if not name.startswith("_")), "")
             raise AgsaError(f"it overrides no rule. {suggestion(own, _RULES)}")
-        policy = cls(**plugins.settings(spec, cls))
-        method_address(cls, "book", Favour)
+        policy = _compiled(cls)(**plugins.settings(spec, cls))
+        method_address(type(policy), "book", Favour)
         if not math.isfinite(policy.priority(0.0, 0.0, 0.0)):
             raise AgsaError("the priority of a stranger, priority(0, 0, 0), must be finite.")
     return policy

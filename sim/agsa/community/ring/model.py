@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
-from annotated_types import Ge
+from pydantic import Field
 
 from agsa.errors import AgsaError, suggestion
 from agsa.kernel import plugins
@@ -61,11 +61,21 @@ class Protocol:
     restart: Literal["all", "affected"] = "all"
     locks: Literal["polling", "queue"] = "polling"
     placement: Literal["here", "most_memory"] = "here"  # both were built
-    poll_s: Annotated[float, Ge(0.001)] = 1.0
-    heartbeat_s: Annotated[float, Ge(0.001)] = 5.0
-    timeout_s: Annotated[float, Ge(0)] = 1.0  # for the answer to a heartbeat
-    rejoin_s: Annotated[float, Ge(0)] = 0.5  # between the joins that rebuild the ring
-    measurement_error: Annotated[float, Ge(0)] = 0.1  # a measured speed is off by exp(N(0, error²))
+    poll_s: Annotated[float, Field(ge=0.001, le=1e6)] = 1.0
+    heartbeat_s: Annotated[float, Field(ge=0.001, le=1e6)] = 5.0
+    timeout_s: Annotated[float, Field(ge=0, le=1e6)] = 1.0  # for the answer to a heartbeat
+    rejoin_s: Annotated[float, Field(ge=0, le=1e6)] = 0.5  # between the joins that rebuild the ring
+    measurement_error: Annotated[float, Field(ge=0, le=10)] = 0.1  # of a learnt speed's logarithm
+
+
+# The system as built, each proposal alone, and all three.
+PROPOSALS = (
+    "bampo",
+    "bampo:speeds=learnt",
+    "bampo:restart=affected",
+    "bampo:locks=queue",
+    "bampo:locks=queue,restart=affected,speeds=learnt",
+)
 
 
 def load_protocol(spec: Spec) -> Protocol:

@@ -1,0 +1,1 @@
+"""Studies of communities: the network of favours, in turns or in full, and the ring."""

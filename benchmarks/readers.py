@@ -125,7 +125,9 @@ def main():
     print(f"{'format':12}{'jobs':>10}{'CPU s':>8}{'MB':>7}   against a tenth: time, memory")
     for format in arguments.formats:
         count = arguments.jobs // (10 if format in ("wfformat", "dax") else 1)
-        (small_s, small_mb), (seconds, megabytes) = (measure(format, n) for n in (count // 10, count))
+        (small_s, small_mb), (seconds, megabytes) = (
+            measure(format, n) for n in (count // 10, count)
+        )
         growth = f"{seconds / small_s:.1f}×, {megabytes / small_mb:.1f}×"
         print(f"{format:12}{count:>10,}{seconds:>8.2f}{megabytes:>7.0f}   {growth}", flush=True)
 

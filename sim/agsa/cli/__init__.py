@@ -12,6 +12,7 @@ from agsa.errors import AgsaError
 
 COMMANDS = [
     "run",
+    "inspect",
 ]
 
 

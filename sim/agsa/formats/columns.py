@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 SECONDS = {
@@ -47,6 +48,7 @@ class Layout:
         return None if meaning is None or meaning.field in mapped else meaning
 
 
+@lru_cache(maxsize=4096)
 def plain(header: str) -> str:
     """A header without its case and punctuation: `Size (MI)` is `size_mi`."""
     return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")

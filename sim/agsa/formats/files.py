@@ -42,7 +42,7 @@ class File:
         limits.check(self.name, text.count("\n"), limits.LINES, "lines")
         return text
 
-    @property
+    @cached_property
     def head(self) -> list[str]:
         """The first lines, among which a table has its header."""
         return self.text[:BLOCK].split("\n", limits.TITLE_LINES + 1)[: limits.TITLE_LINES + 1]
@@ -62,8 +62,13 @@ class File:
             start, line = end + 1, line + len(lines)
 
 
-def load(path: str | PathLike[str]) -> File:
+Location = str | PathLike[str] | File
+
+
+def load(path: Location) -> File:
     """Read a file, unpacking it if it is gzipped."""
+    if isinstance(path, File):
+        return path
     name = str(path)
     try:
         limits.check(name, Path(path).stat().st_size, limits.FILE_BYTES, "bytes")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from os import PathLike
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,7 @@ import polars as pl
 from agsa.errors import AgsaError
 from agsa.formats import limits
 from agsa.formats.contents import Notes
-from agsa.formats.files import File, load
+from agsa.formats.files import File, Location, load
 from agsa.formats.table import Table
 from agsa.kernel.arrays import Floats, Ints
 
@@ -33,7 +32,7 @@ class LoadTraces:
     notes: Notes
 
 
-def read_latencies(path: str | PathLike[str]) -> Latencies:
+def read_latencies(path: Location) -> Latencies:
     """A square matrix of round trips in ms, where 0, a negative or no value is a missing pair."""
     table, widths = read_values(load(path))
     hosts = len(widths)
@@ -56,7 +55,7 @@ def read_latencies(path: str | PathLike[str]) -> Latencies:
     return Latencies(rtt, notes)
 
 
-def read_load_traces(paths: Iterable[str | PathLike[str]]) -> LoadTraces:
+def read_load_traces(paths: Iterable[Location]) -> LoadTraces:
     """Files of CPU use in percent, a line for each sample and a column for each machine."""
     traces: list[Floats] = []
     notes = Notes()

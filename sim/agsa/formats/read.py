@@ -1,7 +1,8 @@
 """The way in to every reader of tasks and platforms."""
 
-from collections.abc import Callable
-from os import PathLike
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
@@ -19,13 +20,13 @@ from agsa.formats import (
     wfformat,
 )
 from agsa.formats.contents import Machines, Tasks
-from agsa.formats.files import File, load
+from agsa.formats.files import File, Location, load
 from agsa.formats.options import PlatformOptions, TaskOptions
 from agsa.formats.recognise import CONTENTS, recognise
 from agsa.formats.selection import select
 from agsa.formats.tabular import FRAME_NAME
 
-Source = str | PathLike[str] | File | pl.DataFrame | np.ndarray
+Source = Location | pl.DataFrame | np.ndarray
 
 FILE_READERS: dict[str, Callable[[File, TaskOptions], Tasks]] = {
     "swf": swf.read,
@@ -77,7 +78,20 @@ def _read(source: File | pl.DataFrame, options: TaskOptions) -> Tasks:
         return task_table.read(source, options)
     if not isinstance(source, File):
         raise AgsaError(f"The format '{format}' is read from a file, not from a frame or an array.")
-    return FILE_READERS[format](source, options.model_copy(update={"format": format}))
+    with _collector_paused():
+        return FILE_READERS[format](source, options.model_copy(update={"format": format}))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Documents make millions of objects and no cycles, so looking for cycles only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _opened(source: Source, column: str) -> File | pl.DataFrame:
@@ -85,4 +99,4 @@ def _opened(source: Source, column: str) -> File | pl.DataFrame:
         if source.ndim != 1:
             raise AgsaError(f"An array of {column} has one dimension, not {source.ndim}.")
         return pl.DataFrame({column: source})
-    return source if isinstance(source, File | pl.DataFrame) else load(source)
+    return source if isinstance(source, pl.DataFrame) else load(source)

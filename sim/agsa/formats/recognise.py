@@ -11,7 +11,7 @@ from agsa.formats import columns, sacct
 from agsa.formats.files import File
 from agsa.formats.tabular import header_of
 
-# What each format holds. A `table` is any that is not known by its header.
+# What the files that are not tasks hold.
 CONTENTS = {
     "platform": "a platform",
     "simgrid": "a platform",
@@ -52,7 +52,8 @@ def _document(file: File) -> str | None:
     if re.match(r'\{\s*["}]', start):
         is_job = re.search(r'(?i)"(ClusterId|RemoteWallClockTime)"\s*:', start)
         return "condor" if is_job else "wfformat"
-    return None
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    return suffix[1:] if suffix in (".swf", ".gwf") else None
 
 
 def _trace_or_numbers(file: File) -> str | None:
@@ -62,9 +63,6 @@ def _trace_or_numbers(file: File) -> str | None:
         re.match(r"\s*JobID +(JobName|Submit|Elapsed|State|User)\b", line) for line in file.head
     ):
         return "sacct"
-    suffixes = {suffix.lower() for suffix in Path(file.name).suffixes}
-    if named := suffixes & {".swf", ".gwf"}:
-        return min(named)[1:]
     lines = re.finditer(r"(?m)^[ \t]*[^\s;#].*", file.text[:1_000_000])
     rows = [line[0].split() for line, _ in zip(lines, range(3), strict=False)]
     if rows and rows[0][0].lower() == "jobid":

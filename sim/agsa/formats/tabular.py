@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -107,9 +108,11 @@ def _score(header: Sequence[str], layout: Layout, mapping: Mapping[str, str]) ->
 def _find_header(
     file: File, layout: Layout, mapping: Mapping[str, str]
 ) -> tuple[int, str, list[str]] | None:
-    """The line number, separator and cells of the first row that names the most fields."""
+    """The line number, separator and cells of the first row that names several fields, or else one."""
     best, found = (0, 0), None
     for number, line in enumerate(file.head, 1):
+        if best[0] > 1 or not re.search(r"[^\W\d_]{2}", line):
+            continue
         for separator in SEPARATORS:
             cells = _split(line, separator)
             rank = (_score(cells, layout, mapping), len(cells))

@@ -1,0 +1,101 @@
+"""What a file of any kind holds, as the facts that `agsa inspect` shows."""
+
+from typing import Any, get_args
+
+import numpy as np
+
+from agsa.errors import AgsaError, suggestion
+from agsa.formats import matrices
+from agsa.formats.contents import Machines, Tasks
+from agsa.formats.files import Location, load
+from agsa.formats.options import PlatformFormat, PlatformOptions, TaskFormat, TaskOptions
+from agsa.formats.read import read_platform, read_tasks
+from agsa.formats.recognise import recognise
+
+FORMATS = {*get_args(TaskFormat), *get_args(PlatformFormat), "latency", "load"}
+TABLES = ("csv", "tsv", "parquet")
+
+Facts = dict[str, Any]
+
+
+def describe(path: Location, format: str | None, options: TaskOptions) -> Facts:
+    """`format` may be that of any kind of file. Quantities carry their unit in their key."""
+    if format is not None and format not in FORMATS:
+        raise AgsaError(f"There is no format '{format}'. {suggestion(format, FORMATS)}")
+    file = load(path)
+    found = recognise(file) if format in (None, *TABLES) else format
+    if found in ("platform", "simgrid"):
+        platform_options = PlatformOptions.model_validate(
+            {"format": format, "decimal": options.decimal}
+        )
+        return _platform(read_platform(file, platform_options))
+    if found == "latency":
+        return _latencies(matrices.read_latencies(file))
+    if found == "load":
+        return _load(matrices.read_load_traces([file]))
+    return _tasks(read_tasks(file, options.model_copy(update={"format": format})))
+
+
+def _tasks(tasks: Tasks) -> Facts:
+    """A job on several processors counts as one task, since nothing has split it yet."""
+    jobs = tasks.recorded
+    kind = "workflow" if tasks.edge_count else "tasks" if jobs.release_s is None else "trace"
+    unit = "s" if tasks.size_in_seconds or jobs.cost_s is not None else "mi"
+    facts: Facts = {
+        "kind": kind,
+        "format": tasks.format,
+        "tasks": len(tasks),
+        "edges": tasks.edge_count,
+    }
+    if jobs.cost_s is not None:
+        facts["machines"] = jobs.cost_s.shape[1]
+    facts[f"work_{unit}"] = tasks.total
+    facts[f"median_task_{unit}"] = float(np.median(jobs.size_mi))
+    facts[f"largest_task_{unit}"] = float(jobs.size_mi.max())
+    if jobs.release_s is not None:
+        facts["last_release_s"] = float(jobs.release_s.max())
+    data = {
+        "input_bytes": jobs.input_bytes,
+        "output_bytes": jobs.output_bytes,
+        "shared_file_bytes": jobs.shared_file_bytes,
+        "edge_bytes": jobs.edges.bytes if jobs.edges else None,
+    }
+    facts |= {name: float(sizes.sum()) for name, sizes in data.items() if sizes is not None}
+    return facts | {"notes": tasks.notes, "question": tasks.question}
+
+
+def _platform(machines: Machines) -> Facts:
+    platform = machines.platform
+    links = [site.link_mbps for site in platform.sites]
+    return {
+        "kind": "platform",
+        "format": machines.format,
+        "machines": len(platform),
+        "sites": len(platform.sites),
+        "total_mips": float(platform.mips.sum()),
+        "slowest_mips": float(platform.mips.min()),
+        "fastest_mips": float(platform.mips.max()),
+        "slowest_link_mbps": min(links),
+        "fastest_link_mbps": max(links),
+        "notes": machines.notes,
+    }
+
+
+def _latencies(latencies: matrices.Latencies) -> Facts:
+    rtt = latencies.rtt_ms
+    return {
+        "kind": "latency matrix",
+        "hosts": len(rtt),
+        "median_rtt_ms": float(np.median(rtt[rtt > 0])),
+        "notes": latencies.notes,
+    }
+
+
+def _load(traces: matrices.LoadTraces) -> Facts:
+    return {
+        "kind": "load traces",
+        "traces": traces.free.shape[0],
+        "samples": traces.free.shape[1],
+        "mean_cpu_percent": float(100 * (1 - traces.free.mean())),
+        "notes": traces.notes,
+    }

@@ -13,6 +13,7 @@ from agsa.errors import AgsaError
 COMMANDS = [
     "run",
     "inspect",
+    "schema",
 ]
 
 

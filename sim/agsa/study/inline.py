@@ -12,13 +12,8 @@ from agsa.study.kind import Study
 def run_inline(study: Study) -> duckdb.DuckDBPyConnection:
     """The study's tables, not yet analysed, in a database in memory."""
     planned = study.shards()
-    shards.warm(planned)
     with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        for need in shards.needed_by(planned):
-            shards.generate(need, root)
-        for shard in planned:
-            shards.simulate(shard, root)
+        shards.run_all(planned, Path(folder))
         connection = store.connect()
-        store.load(connection, study, planned, root)
+        store.load(connection, study, planned, Path(folder))
     return connection

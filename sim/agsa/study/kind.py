@@ -29,6 +29,7 @@ These tables have a meaning:
 import functools
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,10 +58,16 @@ MAX_RUNS = 100_000_000
 
 T = TypeVar("T")
 
+
+def _one_or_many(schema: dict[str, Any]) -> None:
+    many = {key: schema.pop(key) for key in ("type", "items", "minItems") if key in schema}
+    schema["anyOf"] = [many["items"], many]
+
+
 # A value or a list of values in the file, as in `tasks: Axis[int] = [100]`; always a list here.
 Axis = Annotated[
     list[T],
-    Field(min_length=1, json_schema_extra={"axis": True}),
+    Field(min_length=1, json_schema_extra=_one_or_many),
     BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
 ]
 
@@ -151,12 +158,15 @@ class Study(Section):
     """A job that makes no progress for this long is stopped: a plug-in may loop forever."""
 
     _file: Path = PrivateAttr(default=Path("study.yaml"))
-    _name: str = PrivateAttr(default="study")
 
     @property
     def name(self) -> str:
-        """As in `results/NAME.duckdb`."""
-        return self._name
+        return self._file.stem
+
+    @property
+    def slug(self) -> str:
+        """The NAME of `results/NAME.duckdb`: the name, less what Snakemake reads as a pattern."""
+        return re.sub(r"[<>{}\\\x00-\x1f]|^[.\s]|[.\s]$", "_", self.name)
 
     @property
     def file(self) -> Path:

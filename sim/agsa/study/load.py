@@ -29,6 +29,11 @@ def study_class(kind: str) -> type[Study]:
     return next(cls for cls in Study.__subclasses__() if cls.__module__ == module.__name__)
 
 
+def study_schema(kind: str) -> dict[str, Any]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | study_class(kind).model_json_schema()
+
+
 def load_study(file: Path | str) -> Study:
     file = Path(file)
     try:
@@ -68,7 +73,7 @@ def parse_study(
         worst = max(invalid.errors(), key=lambda error: _relevance(error, content))
         place = _place(file, tree, _path(worst, content))
         raise AgsaError(f"{place}: {_cause(worst)}") from None
-    study._file, study._name = file, file.stem
+    study._file = file
     return study
 
 

@@ -23,6 +23,14 @@ def needed_by(shards: list[Shard]) -> list[Shard]:
     return list({need.key: need for shard in shards for need in shard.needs}.values())
 
 
+def tables_folder(shard: Shard, root: Path) -> Path:
+    return root / "shards" / shard.key
+
+
+def generated_folder(shard: Shard, root: Path) -> Path:
+    return root / "generated" / shard.key
+
+
 def warm(shards: list[Shard]) -> None:
     for name in sorted({shard.module for shard in shards}):
         module = importlib.import_module(name)
@@ -31,24 +39,35 @@ def warm(shards: list[Shard]) -> None:
 
 
 def generate(shard: Shard, root: Path) -> None:
-    """Write the files of a shard that others need into `root`/KEY."""
-    with _whole_or_absent(root / shard.key) as folder:
+    """Write the files of a shard that others need."""
+    with _whole_or_absent(generated_folder(shard, root)) as folder:
         importlib.import_module(shard.module).generate(shard, folder)
 
 
 def simulate(shard: Shard, root: Path, on_progress: Callable[[], None] = lambda: None) -> None:
-    """Write a shard's tables into `root`/KEY, as TABLE.PART.parquet."""
-    generated = [verified(need, root) for need in shard.needs]
-    with _whole_or_absent(root / shard.key) as folder:
+    """Write a shard's tables, as TABLE.PART.parquet."""
+    generated = [verified(need, generated_folder(need, root)) for need in shard.needs]
+    with _whole_or_absent(tables_folder(shard, root)) as folder:
         tables = importlib.import_module(shard.module).simulate(shard, generated)
         for part, (name, frame) in enumerate(_regrouped(tables, on_progress)):
             with (folder / f"{name}.{part:06}.parquet").open("wb") as file:
                 frame.write_parquet(file, compression="lz4", statistics=False)
 
 
-def verified(shard: Shard, root: Path) -> Path:
+def run_all(
+    shards: list[Shard], root: Path, on_progress: Callable[[], None] = lambda: None
+) -> None:
+    """Every stage of these shards, one after another."""
+    warm(shards)
+    for need in needed_by(shards):
+        generate(need, root)
+        on_progress()
+    for shard in shards:
+        simulate(shard, root, on_progress)
+
+
+def verified(shard: Shard, folder: Path) -> Path:
     """A finished shard's folder. One that is not as it was written is removed and reported."""
-    folder = root / shard.key
     with contextlib.suppress(FileNotFoundError, ValueError):
         if json.loads((folder / MANIFEST).read_bytes()) == _checksums(folder):
             return folder

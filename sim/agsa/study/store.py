@@ -12,7 +12,7 @@ import duckdb
 from agsa.errors import AgsaError
 from agsa.kernel.sources import code_hash, module_file
 from agsa.study.kind import Shard, Study
-from agsa.study.shards import verified
+from agsa.study.shards import tables_folder, verified
 
 FORMAT_VERSION = 1
 PACKAGES = ("agsa", "numba", "numpy", "scipy", "polars", "duckdb", "snakemake")
@@ -31,7 +31,7 @@ def load(
     shards = sorted(shards, key=lambda shard: (shard.label, shard.key))
     files = defaultdict(list)
     for shard in shards:
-        for file in sorted(verified(shard, root).glob("*.parquet")):
+        for file in sorted(verified(shard, tables_folder(shard, root)).glob("*.parquet")):
             files[file.name.partition(".")[0]].append(_literal_pattern(file))
     if "runs" not in files:
         reasons = _reasons(connection, files["skipped"]) if "skipped" in files else ""
@@ -41,7 +41,7 @@ def load(
         if table in study.distinct_tables:
             rows = rows.distinct()
         keys = sorted(rows.columns, key=lambda column: column != "position")
-        rows.order(", ".join(map(_quoted, keys))).create(table)
+        rows.order(", ".join(map(quoted, keys))).create(table)
     connection.execute("CREATE TABLE meta (key VARCHAR, value VARCHAR)")
     connection.executemany("INSERT INTO meta VALUES (?, ?)", list(_meta(study, shards).items()))
 
@@ -103,5 +103,5 @@ def _literal_pattern(file: Path) -> str:
     return glob.escape(str(file))
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'

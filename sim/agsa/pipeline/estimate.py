@@ -1,0 +1,73 @@
+"""Predict a study's time and disk space from pilots: the same study with few replications."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from agsa.analysis.analyse import analyse
+from agsa.pipeline.plan import Plan
+from agsa.pipeline.watchdog import watchdog
+from agsa.study import shards, store
+from agsa.study.kind import Study
+
+PILOT_S = 3.0  # pilots grow until the last step adds this much work
+GROWTH = 4
+
+
+@dataclass(frozen=True)
+class Estimate:
+    runs: int
+    jobs: int
+    seconds: float  # from the first job to the analysed database, once compiled
+    disk_bytes: float
+    pilot_replications: int
+
+
+def estimate(study: Study, cores: int) -> Estimate:
+    plan = Plan(study)
+    plan.check()
+    size = smaller = 1
+    _pilot(study, size)  # it also compiles, so its time says nothing
+    costs = smaller_costs = _pilot(study, size)
+    while size < study.replications and (costs - smaller_costs)[0] < PILOT_S:
+        smaller, smaller_costs = size, costs
+        size = min(size * GROWTH, study.replications)
+        costs = _pilot(study, size)
+        if costs[0] > 10 * PILOT_S:
+            break
+    growth = np.maximum(costs - smaller_costs, 0) / max(size - smaller, 1)
+    simulating_s, loading_s, disk_bytes = costs + growth * (study.replications - size)
+    jobs = len(plan.shards) + len(shards.needed_by(plan.shards))
+    shared_s = simulating_s + jobs * _start_up_s(plan.shards[0].module)
+    seconds = shared_s / min(cores, len(plan.shards)) + loading_s
+    return Estimate(study.run_count(), jobs, seconds, disk_bytes, size)
+
+
+def _pilot(study: Study, replications: int) -> np.ndarray:
+    """Processor seconds to simulate and to analyse, and bytes on disk."""
+    pilot = study.model_copy(update={"replications": replications})
+    planned = pilot.shards()
+    with tempfile.TemporaryDirectory() as folder:
+        root, start = Path(folder), time.process_time()
+        with watchdog(f"The pilot of {study.file}", study.time_limit_s) as still_alive:
+            shards.run_all(planned, root, still_alive)
+        simulated = time.process_time()
+        with store.connect(root / "pilot.duckdb") as connection:
+            store.load(connection, pilot, planned, root)
+            analyse(connection, pilot)
+        size = sum(file.stat().st_size for file in root.rglob("*"))
+        return np.array([simulated - start, time.process_time() - simulated, size])
+
+
+def _start_up_s(module: str) -> float:
+    """What a job pays for its imports."""
+    before = os.times()
+    subprocess.run([sys.executable, "-P", "-c", f"import agsa.pipeline.jobs, {module}"], check=True)
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])

@@ -1,0 +1,111 @@
+"""What the workflow's rules run. Each job reads its study again and imports only what it needs."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+from agsa.errors import AgsaError
+from agsa.pipeline import folder
+from agsa.pipeline.plan import Plan
+from agsa.pipeline.watchdog import watchdog
+from agsa.study import shards
+from agsa.study.kind import Shard
+
+
+def warm(plan: Plan, marker: str, *keys: str) -> None:
+    if plan.study.claims:
+        from agsa.analysis.analyse import check_claims
+
+        check_claims(plan.study)
+    new = [shard for shard in plan.shards if shard.key in keys]
+    with watchdog("Loading and compiling the policies", plan.study.time_limit_s):
+        shards.warm(new)
+    with shards.scratch(plan.work) as scratch:
+        (scratch / marker).write_text("\n".join(keys))
+        (scratch / marker).replace(plan.work / "warmed" / marker)
+
+
+def generate(plan: Plan, key: str, label: str) -> None:
+    needs = [need for shard in plan.shards for need in shard.needs]
+    shards.generate(_planned(needs, key, label), plan.work)
+
+
+def simulate(plan: Plan, key: str, label: str) -> None:
+    with watchdog(f"'{label}'", plan.study.time_limit_s) as still_alive:
+        shards.simulate(_planned(plan.shards, key, label), plan.work, still_alive)
+
+
+def load(plan: Plan, key: str) -> None:
+    from agsa.analysis.analyse import analyse
+    from agsa.study import store
+
+    if key != plan.key("database"):
+        raise _changed()
+    with shards.scratch(plan.work) as scratch:
+        with store.connect(scratch / "next.duckdb") as connection:
+            store.load(connection, plan.study, plan.shards, plan.work)
+            analyse(connection, plan.study)
+            connection.execute("CHECKPOINT")  # closing would hide a failure to write
+        (scratch / "next.duckdb").replace(plan.work / "next.duckdb")
+    _remove_outdated(plan)
+
+
+def draw(plan: Plan) -> None:
+    from agsa.report.build import write_figures, write_page
+    from agsa.study.store import open_results
+
+    with shards.scratch(plan.work) as staged, shards.scratch(plan.work) as aside:
+        with open_results(plan.database) as connection:
+            write_figures(connection, plan.study, staged)
+            write_page(connection, plan.study, staged)
+        _keep_for_snakemake_report(staged / "figures", plan.work / "figures")
+        page = (staged / "index.html").replace(aside / "index.html")
+        folder.publish(staged, plan.report, whole=True)
+        page.replace(plan.work / "next.html")
+
+
+def figure(plan: Plan, name: str) -> None:
+    from agsa.report.build import write_figures
+    from agsa.study.store import open_results
+
+    with shards.scratch(plan.work) as staged, open_results(plan.database) as connection:
+        write_figures(connection, plan.study, staged, only=name)
+        (staged / "figures" / "captions.json").unlink(missing_ok=True)  # it lists only this one
+        folder.publish(staged, plan.report, whole=False)
+
+
+def index() -> None:
+    from agsa.report.index import write_index
+
+    names = [summary.parent.name for summary in folder.REPORTS.glob("*/summary.json")]
+    write_index(folder.REPORTS, sorted(names))
+
+
+def _planned(candidates: list[Shard], key: str, label: str) -> Shard:
+    for shard in candidates:
+        if shard.label == label and shard.key == key:
+            return shard
+    raise _changed()
+
+
+def _changed() -> AgsaError:
+    return AgsaError("The study, or a file that it uses, changed during the run. Run it again.")
+
+
+def _remove_outdated(plan: Plan) -> None:
+    current = {shard.key for shard in [*plan.shards, *shards.needed_by(plan.shards)]}
+    for part in ("shards", "generated"):
+        for stored in (plan.work / part).glob("[!.]*"):
+            if stored.name not in current:
+                shutil.rmtree(stored, ignore_errors=True)
+                (plan.work / "logs" / f"{stored.name}.log").unlink(missing_ok=True)
+
+
+def _keep_for_snakemake_report(figures: Path, kept: Path) -> None:
+    """Each figure beside its caption, escaped so that reStructuredText shows it as it is."""
+    kept.mkdir(exist_ok=True)
+    for name, caption in json.loads((figures / "captions.json").read_bytes()).items():
+        shutil.copyfile(figures / f"{name}.svg", kept / f"{name}.svg")
+        text = re.sub(r"([^\w\s]|_)", r"\\\1", " ".join(caption.split()))
+        (kept / f"{name}.rst").write_text(text, "utf-8")

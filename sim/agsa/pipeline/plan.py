@@ -1,0 +1,137 @@
+"""A study's jobs and the files that they make.
+
+Each file is named after a hash of all that it depends on. So what is there is right, whatever
+its age and whatever Snakemake remembers, and an edit makes exactly the affected jobs due.
+"""
+
+import functools
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from agsa.errors import AgsaError
+from agsa.kernel.sources import PACKAGE, code_hash, module_file
+from agsa.pipeline import folder
+from agsa.study.kind import MAX_RUNS, Shard, Study
+from agsa.study.load import kinds, load_study
+from agsa.study.shards import MANIFEST, generated_folder, needed_by, tables_folder
+
+MAX_SHARDS = 5_000
+FIRST = "agsa"  # the study that answers the main question
+
+
+def make_plans(studies: str | Iterable[str]) -> dict[str, "Plan"]:
+    """A plan for each of these study files, and for each in these folders, in order of urgency."""
+    files: list[Path] = []
+    for path in map(Path, [studies] if isinstance(studies, str) else studies):
+        files += sorted(path.glob("*.yaml")) if path.is_dir() else [path]
+    plans: dict[str, Plan] = {}
+    for file in sorted(files, key=lambda file: file.stem != FIRST):
+        study = load_study(file)
+        if study.slug in plans:
+            raise AgsaError(f"{file} and {plans[study.slug].study.file} have one name. Rename one.")
+        plans[study.slug] = Plan(study)
+        plans[study.slug].check()
+    return plans
+
+
+class Plan:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.work = folder.WORK / study.slug
+        self.database = folder.RESULTS / f"{study.slug}.duckdb"
+        self.report = folder.REPORTS / study.slug
+
+    @functools.cached_property
+    def shards(self) -> list[Shard]:
+        try:
+            _within(MAX_RUNS, self.study.run_count(), "runs")
+            shards = self.study.shards()
+            _within(MAX_SHARDS, len(shards), "jobs")
+        except AgsaError as error:
+            raise AgsaError(f"{self.study.file}: {error}") from None
+        return shards
+
+    def check(self) -> None:
+        """Raise whatever mistake can be found without running a job."""
+        self.key("database")
+        folder.refuse_foreign(self.database, self.report, self.work)
+
+    def shard(self, key: str) -> Shard:
+        return self._by_key[key]
+
+    def targets(self) -> list[str]:
+        # Snakemake makes a missing input only for a job that is already due, so ask for these.
+        versions = [self.version("database"), self.version("report")]
+        return [str(self.database), str(self.report / "index.html"), *versions]
+
+    def manifests(self) -> list[str]:
+        return [str(tables_folder(shard, self.work) / MANIFEST) for shard in self.shards]
+
+    def prerequisites(self, key: str) -> list[str]:
+        """The files that a shard waits for."""
+        needs = [generated_folder(need, self.work) / MANIFEST for need in self.shard(key).needs]
+        return [str(file) for file in [self.work / "warmed" / self._warmed_in[key], *needs]]
+
+    def version(self, stage: str) -> str:
+        return str(self.work / "versions" / stage / self.key(stage))
+
+    def key(self, stage: str) -> str:
+        return self._report_key if stage == "report" else self._database_key
+
+    def arguments(self, stage: str, key: str) -> list[str]:
+        """What a job needs beside the study: see `agsa.pipeline.jobs`."""
+        if stage == "warm":
+            return [key, *(shard for shard, batch in self._warmed_in.items() if batch == key)]
+        if stage in ("generate", "simulate"):
+            return [key, self.shard(key).label]
+        return [self.key("database")] if stage == "load" else []
+
+    @functools.cached_property
+    def _by_key(self) -> dict[str, Shard]:
+        return {shard.key: shard for shard in [*self.shards, *needed_by(self.shards)]}
+
+    @functools.cached_property
+    def _warmed_in(self) -> dict[str, str]:
+        """The warming job of each shard: the one that it has had, or else one for all the new.
+
+        A finished shard keeps its own, so that a new one that fails cannot make it due again.
+        """
+        markers = sorted((self.work / "warmed").glob("[!.]*"))
+        done = {key: marker.name for marker in markers for key in marker.read_text().split()}
+        new = _digest(sorted({shard.key for shard in self.shards} - set(done)))
+        return {shard.key: done.get(shard.key, new) for shard in self.shards}
+
+    @functools.cached_property
+    def _database_key(self) -> str:
+        code = code_hash(module_file("agsa.study.store"), *self._layer("analysis", "*.py"))
+        study = self.study.model_dump(mode="json")
+        return _digest([study, sorted(shard.key for shard in self.shards), code])
+
+    @functools.cached_property
+    def _report_key(self) -> str:
+        files = self._layer("report", "*.*")
+        code = code_hash(*(file for file in files if file.suffix == ".py"))
+        return _digest([code, [file.read_bytes().hex() for file in files if file.suffix != ".py"]])
+
+    def _layer(self, package: str, pattern: str) -> list[Path]:
+        """The files of the analysis or the report layer, without those of other kinds."""
+        others = {*kinds(), "__pycache__"} - {self.study.kind}
+        return sorted(
+            file
+            for file in (PACKAGE / package).rglob(pattern)
+            if file.is_file() and not others & set(file.relative_to(PACKAGE).parent.parts)
+        )
+
+
+def _within(limit: int, size: int, unit: str) -> None:
+    if size > limit:
+        raise AgsaError(
+            f"This study has {size:,} {unit}, and the limit is {limit:,}. "
+            "Use fewer replications or values, or split it."
+        )
+
+
+def _digest(parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,48 @@
+rule version:
+    """An empty file named after all that a stage depends on, so that any change makes it due."""
+    output:
+        f"{WORK}/versions/{{stage}}/{{key}}",
+    log:
+        f"{WORK}/logs/version.{{stage}}.{{key}}.log",
+    priority: urgency(9)
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        'rm -f "$(dirname {output:q})"/* 2>{log:q} && touch {output:q}'
+
+
+rule load:
+    """Load the shards into DuckDB and analyse them."""
+    input:
+        lambda wildcards: plan_of(wildcards).manifests(),
+        lambda wildcards: plan_of(wildcards).version("database"),
+    output:
+        temp(f"{WORK}/next.duckdb"),
+    log:
+        f"{WORK}/logs/load.log",
+    priority: urgency(3)
+    conda:
+        ENVIRONMENT
+    params:
+        job=job("load"),
+    message:
+        "{wildcards.study}: load and analyse"
+    shell:
+        "{params.job:q} >{log:q} 2>&1"
+
+
+rule publish_database:
+    """Snakemake deletes a job's output first, so the last good one goes only when the next is whole."""
+    input:
+        f"{WORK}/next.duckdb",
+    output:
+        "results/{study}.duckdb",
+    log:
+        f"{WORK}/logs/publish_database.log",
+    priority: urgency(9)
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "rm -f {output:q}.wal && mv {input:q} {output:q} 2>{log:q}"

@@ -1,0 +1,50 @@
+rule measure:
+    """Run one of the small fixed studies, and summarise it."""
+    input:
+        lambda wildcards: REGRESSION[wildcards.study],
+    output:
+        temp("results/regression/{study}.csv"),
+    log:
+        "results/regression/{study}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=[*JOB, "measure"],
+    message:
+        "regression: measure {wildcards.study}"
+    shell:
+        "{params.job:q} {input:q} {output:q} >{log:q} 2>&1"
+
+
+rule regression:
+    """Fail, with a table of what moved, unless the summaries equal their baselines."""
+    input:
+        expand("results/regression/{study}.csv", study=REGRESSION),
+    log:
+        "results/regression/compare.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=[*JOB, "compare", BASELINE],
+    message:
+        "regression: compare with the baseline"
+    shell:
+        "{params.job:q} {input:q} >{log:q} 2>&1"
+
+
+rule accept_regression:
+    """Make the present results the baseline."""
+    input:
+        expand("results/regression/{study}.csv", study=REGRESSION),
+    log:
+        "results/regression/accept.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=[*JOB, "accept", BASELINE],
+    message:
+        "regression: write the baseline"
+    shell:
+        "{params.job:q} {input:q} >{log:q} 2>&1"

@@ -6,9 +6,14 @@ from scipy.special import gammaln
 from agsa.kernel.arrays import Floats
 
 
+def contention(ask: float, demand: float, donation: float) -> float:
+    """d/s: what collaborators ask for ÷ what they offer."""
+    return round(ask * demand / ((1 - ask) * donation), 12)
+
+
 def ideal_epsilon(free_riders: float, ask: float, demand: float, donation: float) -> float:
     """The closed form min(f, max(0, 1 − d/s)), which takes supply and demand to be steady."""
-    return min(free_riders, max(0.0, 1 - ask * demand / ((1 - ask) * donation)))
+    return min(free_riders, max(0.0, 1 - contention(ask, demand, donation)))
 
 
 def expected_epsilon(

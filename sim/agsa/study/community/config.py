@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from agsa.community.ring.model import PROPOSALS, load_protocol
 from agsa.errors import AgsaError, suggestion
@@ -37,6 +37,11 @@ class CommunityStudy(Study):
     sites: Axis[SitesExperiment] | None = None
     rings: Axis[RingsExperiment] | None = None
 
+    @field_validator("focus")
+    @classmethod
+    def _spelt_as_in_the_tables(cls, focus: str | None) -> str | None:
+        return focus and str(Spec.parse(focus))
+
     @model_validator(mode="after")
     def _one_system(self) -> Self:
         if bool(self.rings) == bool(self.turns or self.sites):
@@ -53,16 +58,12 @@ class CommunityStudy(Study):
         swept = (one for name in names for one in Spec.parse(name, self.folder).sweep())
         return list(dict.fromkeys(swept))
 
-    def focus_name(self) -> str | None:
-        """`focus`, spelt as in the tables."""
-        return self.focus and str(Spec.parse(self.focus))
-
     def run_count(self) -> int:
         return len(self.specs()) * sum(one["replications"][1] for one, _ in self._scenarios())
 
     def shards(self) -> list[Shard]:
         specs, jobs = self.specs(), list(_jobs(self._scenarios()))
-        focus, names = self.focus_name(), list(map(str, specs))
+        focus, names = self.focus, list(map(str, specs))
         if focus and focus not in names:
             raise AgsaError(f"The focus '{focus}' is not a policy. {suggestion(focus, names)}")
         return [self._shard(spec, job) for spec in specs for job in jobs]

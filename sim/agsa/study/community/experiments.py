@@ -28,8 +28,9 @@ class Experiment(Section):
     """A sweep of one model."""
 
     model: ClassVar[str]  # its key in the study, and its module in this package
-    objective: ClassVar[str] = "mean_response_s"
-    higher_is_better: ClassVar[bool] = False
+    # To collaborators: in turns their share 1 − ε, and in full their speed-up over staying alone.
+    objective: ClassVar[str] = "benefit"
+    higher_is_better: ClassVar[bool] = True
 
     name: str | None = None
     """Starts the label of each of its scenarios; by default the model's name."""
@@ -61,8 +62,6 @@ class TurnsExperiment(Experiment):
     """The network of favours in turns: a peer asks for resources, or else donates its own."""
 
     model = "turns"
-    objective = "collaborator_share"  # 1 − ε, since ε itself may be 0 and have no ratio
-    higher_is_better = True
 
     peers: Axis[Annotated[int, Field(ge=2, le=100_000)]] = [100]
     free_riders: Axis[Spread] = [0.5]
@@ -148,6 +147,8 @@ class RingsExperiment(Experiment):
     """Parallel applications on a ring of nodes."""
 
     model = "rings"
+    objective = "mean_response_s"
+    higher_is_better = False
 
     nodes: Axis[Few] = [8]
     """In the ring at the start."""

@@ -61,7 +61,7 @@ def _run(policy: Policy, settings: Settings, draws: Draws) -> Outcome:
         over_time = 1 - windows[:, COLLABORATOR] / windows.sum(axis=1)
     outcome: Outcome = {
         "runs": {
-            "collaborator_share": share,
+            "benefit": share,
             "epsilon": None if share is None else 1 - share,
             "equity": ratio(returns.sum() ** 2, len(returns) * np.sum(returns**2)),  # Jain's index
             "given": game.given.sum(),

@@ -1,0 +1,82 @@
+"""What the three models' parts of a report share."""
+
+import textwrap
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure as Canvas
+
+from agsa.analysis.database import Database
+from agsa.report import charts, words
+from agsa.report.content import Block, Column, Section, Text
+from agsa.report.theme import INK, Palette
+
+MOST_ROWS = 12  # scenarios in one figure or list; tables hold them all
+
+RATIO_COLUMNS: dict[str, str | Column] = {
+    "ratio": Column("Ratio", words.ratio),
+    "low": Column("From", words.ratio),
+    "high": Column("To", words.ratio),
+    "p": Column("p", words.p_value),
+    "verdict": "Verdict",
+}
+KEY_COLUMNS: dict[str, str | Column] = {"scenario": "Scenario", "policy": Column("Policy", code=True)}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One model's paragraphs of the answer, and its own section."""
+
+    answer: list[Block]
+    section: Section
+
+
+def in_study_order(db: Database, frame: pl.DataFrame) -> pl.DataFrame:
+    places = db.frame("SELECT scenario, position FROM scenarios")
+    return frame.join(places, "scenario").sort("position", "policy", maintain_order=True).drop("position")
+
+
+def first_scenarios(frame: pl.DataFrame) -> pl.DataFrame:
+    shown = frame["scenario"].unique(maintain_order=True).head(MOST_ROWS)
+    return frame.filter(pl.col("scenario").is_in(shown.to_list()))
+
+
+def change(ratio: float, less: str = "shorter", more: str = "longer") -> str:
+    """A ratio in words, as in "40% shorter"."""
+    return f"{words.percent(abs(ratio - 1))} {less if ratio < 1 else more}"
+
+
+def estimate(row: dict) -> Text:
+    """A row's ratio of times in words, with its interval and any doubt about it."""
+    interval = "one replication"
+    if row["low"] is not None:
+        interval = f"ratio {row['low']:.2f}–{row['high']:.2f}"
+    doubt = "" if row["verdict"] in ("better", "worse") else f", {row['verdict']}"
+    return Text(f"{change(row['ratio'])} ({interval}{doubt})")
+
+
+def dots(
+    value: str, xlabel: str, palette: Palette, reference: float | None = None
+) -> charts.Draw:
+    """A row for each scenario, and in it each policy's value with the interval `low` to `high`."""
+
+    def draw(canvas: Canvas, data: pl.DataFrame) -> None:
+        scenarios = data["scenario"].unique(maintain_order=True).to_list()
+        policies = data["policy"].unique(maintain_order=True).to_list()
+        canvas.set_figheight(0.7 + len(scenarios) * max(0.4, 0.09 * len(policies)))
+        axes = canvas.subplots()
+        for place, policy in enumerate(policies):
+            rows, look = data.filter(policy=policy), palette.line(policy)
+            at = np.array([scenarios.index(scenario) for scenario in rows["scenario"]])
+            at = at - 0.35 + 0.7 * (place + 0.5) / len(policies)
+            axes.hlines(at, rows["low"].to_numpy(), rows["high"].to_numpy(), color=look["color"])
+            axes.plot(rows[value].to_numpy(), at, **look | {"linestyle": ""})
+        if reference is not None:
+            axes.axvline(reference, color=INK, linewidth=0.8)
+        charts.label_rows(axes, scenarios)
+        axes.set_yticklabels([textwrap.fill(scenario, 44) for scenario in scenarios])
+        axes.set_xlabel(xlabel)
+        charts.line_legend(canvas, palette, policies)
+
+    return draw

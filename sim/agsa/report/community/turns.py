@@ -1,0 +1,150 @@
+"""The turn model's part of a report: ε, equity, and what changing identity gains."""
+
+import polars as pl
+from matplotlib.figure import Figure as Canvas
+
+from agsa.analysis.community.tables import CHANGING_IDENTITY, means
+from agsa.analysis.database import Database
+from agsa.report import charts, words
+from agsa.report.community.parts import KEY_COLUMNS, RATIO_COLUMNS, Part, in_study_order
+from agsa.report.content import Block, Column, Figure, Link, Name, Section, Table, Text
+from agsa.report.theme import INK, Palette
+
+_MOST_PANELS = 6
+
+
+def part(db: Database, palette: Palette) -> Part:
+    epsilon = in_study_order(db, db.table("epsilon"))
+    blocks = [
+        "In each turn a peer asks for resources or, if it collaborates, donates its own. ε is the "
+        "share of the donations that free riders get. This model's benefit is 1 − ε.",
+        _over_time(db, palette),
+        _against_ideal(epsilon, palette),
+        *_equity(db, palette),
+        *_identity(db),
+        _table(db, epsilon),
+    ]
+    return Part([_answer(epsilon)], Section("turns", "Free riders, turn by turn", blocks))
+
+
+def _answer(epsilon: pl.DataFrame) -> Text:
+    contended = epsilon.filter(pl.col("contention") > 1)
+    rows = (contended if len(contended) else epsilon).drop_nulls("epsilon")
+    if rows.is_empty():
+        return Text("Nothing was donated in the last turns, so there is no ε.")
+    shares = rows.group_by("policy").agg(pl.col("epsilon").sort().mean()).sort("epsilon", "policy")
+    where = (
+        "Where collaborators ask for more than they offer"
+        if len(contended)
+        else "Collaborators never ask for more than they offer, so a surplus is left:"
+    )
+    return Text(
+        f"{where} free riders end up with, on average, ",
+        words.listed(Text(f"{share:.1%} under ", Name(name)) for name, share in shares.rows()),
+        " of what is donated. ",
+        Link("Turn by turn", "turns"),
+    )
+
+
+def _over_time(db: Database, palette: Palette) -> Figure:
+    data = db.frame(
+        """WITH shown AS (
+            FROM (SELECT DISTINCT scenario, contention FROM epsilon) JOIN scenarios USING (scenario)
+            QUALIFY row_number() OVER (
+                PARTITION BY experiment, peers ORDER BY contention DESC, position DESC) = 1
+            ORDER BY position LIMIT ?)
+        SELECT epsilon_over_time.* FROM epsilon_over_time JOIN shown USING (scenario)
+        ORDER BY position, policy, turn""",
+        _MOST_PANELS,
+    )
+    return Figure(
+        name="epsilon-over-time",
+        title="The free riders' share over time",
+        caption="Means over replications, in the most contended scenario of each experiment and "
+        "size.",
+        data=data,
+        draw=charts.lines(
+            "turn", "epsilon", "policy", xlabel="Turn", ylabel="ε", panel="scenario", palette=palette
+        ),
+    )
+
+
+def _against_ideal(epsilon: pl.DataFrame, palette: Palette) -> Figure:
+    def draw(canvas: Canvas, data: pl.DataFrame) -> None:
+        left, right = canvas.subplots(1, 2, sharex=True, sharey=True)
+        for axes, column, label in (
+            (left, "closed_form", "Closed form: min(f, max(0, 1 − d/s))"),
+            (right, "ideal", "Ideal reputations, with this many peers"),
+        ):
+            axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
+            for (policy,), rows in data.group_by("policy", maintain_order=True):
+                look = palette.line(policy) | {"linestyle": "", "alpha": 0.7}
+                axes.plot(rows[column].to_numpy(), rows["epsilon"].to_numpy(), **look)
+            axes.set_xlabel(label)
+        left.set_ylabel("Simulated ε")
+        charts.line_legend(canvas, palette, data["policy"].unique(maintain_order=True))
+
+    return Figure(
+        name="epsilon-against-ideal",
+        title="ε against the least that any policy could reach",
+        caption="A mark for each scenario. The closed form takes supply s and collaborators' "
+        "demand d to be steady. On the right they vary from turn to turn, as they do in the runs, "
+        "and all donations are taken as equal.",
+        data=epsilon,
+        draw=draw,
+    )
+
+
+def _equity(db: Database, palette: Palette) -> list[Block]:
+    data = db.frame(
+        """SELECT scenario, policy, peer, given, received FROM peers
+        WHERE behaviour = 'collaborator' AND peer < 500 AND scenario = (
+            SELECT scenario FROM scenarios WHERE donation_spread > 0
+            ORDER BY donation_spread DESC, position LIMIT 1)
+        ORDER BY policy, peer"""
+    )
+    if data.is_empty():
+        return []
+
+    def draw(canvas: Canvas, data: pl.DataFrame) -> None:
+        for axes, rows in charts.panels(canvas, data, "policy", "Given", "Received"):
+            axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
+            axes.plot(rows["given"], rows["received"], ".", color=palette.colour(rows["policy"][0]))
+
+    caption = (
+        f"A dot for each collaborator, up to 500, in the first run of '{data['scenario'][0]}'. "
+        "On the line, a peer gets back what it gives."
+    )
+    title = "What collaborators receive against what they give"
+    return [Figure(name="equity", title=title, caption=caption, data=data, draw=draw)]
+
+
+def _identity(db: Database) -> list[Block]:
+    gains = db.has("effects") and db.frame("FROM effects WHERE effect = ?", CHANGING_IDENTITY)
+    if gains is False or gains.is_empty():
+        return []
+    return [
+        Table(
+            name="changing-identity",
+            title="What a free rider gains by changing identity",
+            caption="What an identity changer receives ÷ what a free rider that keeps its name "
+            "does, with the 95% interval. 'Better' is for the changer.",
+            data=in_study_order(db, gains),
+            columns=KEY_COLUMNS | RATIO_COLUMNS,
+        )
+    ]
+
+
+def _table(db: Database, epsilon: pl.DataFrame) -> Table:
+    equity = means(db.frame("FROM runs WHERE model = 'turns'"), "equity").drop("low", "high")
+    shares = {"epsilon": "ε", "low": "From", "high": "To", "closed_form": "Closed form"}
+    shares |= {"ideal": "Ideal", "equity": "Equity"}
+    return Table(
+        name="epsilon",
+        title="ε and equity in every scenario",
+        caption="ε is taken over the last turns, and has a 95% interval. Equity is Jain's index of "
+        "received ÷ given among collaborators: 1 is exact proportion.",
+        data=epsilon.join(equity, ["scenario", "policy"], maintain_order="left"),
+        columns=KEY_COLUMNS | {key: Column(heading, ".3f") for key, heading in shares.items()},
+        folded=True,
+    )

@@ -1,6 +1,6 @@
 kind: community
 title: The network of favours
-description: >
+description: >-
   OurGrid's peers donate idle machines to those to whom they owe most, by balances that each keeps
   for itself. Does that starve free riders, and how much sooner do a site's jobs finish if it joins?
 claims: favours

@@ -1,9 +1,9 @@
 kind: community
 title: Ring allocation
-description: >
+description: >-
   Bampo's ring spreads the processes of parallel applications over a local network by declared
   speed, and restarts them after a failure. Does it do what its author reports, and what do the
-  three improvements that he proposed gain?
+  three improvements proposed for it gain?
 claims: ring
 seed: 1
 replications: 30

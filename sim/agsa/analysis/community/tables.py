@@ -28,7 +28,9 @@ def add_tables(db: Database, study: Study) -> None:
     runs = db.table("runs")
     if db.has("windows"):
         turns = runs.filter(model="turns")
-        db.store("epsilon", means(turns, "epsilon").join(_theory(db), "scenario", maintain_order="left"))
+        db.store(
+            "epsilon", means(turns, "epsilon").join(_theory(db), "scenario", maintain_order="left")
+        )
         db.store("epsilon_over_time", means(db.table("windows"), "epsilon", "turn"))
     if effects := list(_effects(runs, study.margin)):
         db.store("effects", pl.concat(effects))
@@ -37,7 +39,9 @@ def add_tables(db: Database, study: Study) -> None:
 def means(runs: pl.DataFrame, column: str, *keys: str) -> pl.DataFrame:
     """A column's mean over the replications of each scenario and policy, with its 95% interval."""
     keys = ("scenario", "policy", *keys)
-    wide = runs.cast({column: pl.Float64}).pivot("replication", index=keys, values=column).sort(keys)
+    wide = (
+        runs.cast({column: pl.Float64}).pivot("replication", index=keys, values=column).sort(keys)
+    )
     value, low, high = mean_interval(wide.drop(keys).to_numpy())
     estimate = pl.DataFrame({column: value, "low": low.clip(0), "high": high}, nan_to_null=True)
     return wide.select(keys).hstack(estimate)

@@ -21,7 +21,10 @@ RATIO_COLUMNS: dict[str, str | Column] = {
     "p": Column("p", words.p_value),
     "verdict": "Verdict",
 }
-KEY_COLUMNS: dict[str, str | Column] = {"scenario": "Scenario", "policy": Column("Policy", code=True)}
+KEY_COLUMNS: dict[str, str | Column] = {
+    "scenario": "Scenario",
+    "policy": Column("Policy", code=True),
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,11 @@ class Part:
 
 def in_study_order(db: Database, frame: pl.DataFrame) -> pl.DataFrame:
     places = db.frame("SELECT scenario, position FROM scenarios")
-    return frame.join(places, "scenario").sort("position", "policy", maintain_order=True).drop("position")
+    return (
+        frame.join(places, "scenario")
+        .sort("position", "policy", maintain_order=True)
+        .drop("position")
+    )
 
 
 def first_scenarios(frame: pl.DataFrame) -> pl.DataFrame:
@@ -56,9 +63,7 @@ def estimate(row: dict) -> Text:
     return Text(f"{change(row['ratio'])} ({interval}{doubt})")
 
 
-def dots(
-    value: str, xlabel: str, palette: Palette, reference: float | None = None
-) -> charts.Draw:
+def dots(value: str, xlabel: str, palette: Palette, reference: float | None = None) -> charts.Draw:
     """A row for each scenario, and in it each policy's value with the interval `low` to `high`."""
 
     def draw(canvas: Canvas, data: pl.DataFrame) -> None:
@@ -68,10 +73,11 @@ def dots(
         axes = canvas.subplots()
         for place, policy in enumerate(policies):
             rows, look = data.filter(policy=policy), palette.line(policy)
+            look["linestyle"] = ""
             at = np.array([scenarios.index(scenario) for scenario in rows["scenario"]])
             at = at - 0.35 + 0.7 * (place + 0.5) / len(policies)
             axes.hlines(at, rows["low"].to_numpy(), rows["high"].to_numpy(), color=look["color"])
-            axes.plot(rows[value].to_numpy(), at, **look | {"linestyle": ""})
+            axes.plot(rows[value].to_numpy(), at, **look)
         if reference is not None:
             axes.axvline(reference, color=INK, linewidth=0.8)
         charts.label_rows(axes, scenarios)

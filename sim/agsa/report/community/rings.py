@@ -67,7 +67,9 @@ def _figure(db: Database, runs: pl.DataFrame, number: int, palette: Palette) -> 
         rest = pl.col("scenario").str.replace(r"nodes=\d+(, )?", "").str.strip_chars(":, ")
         nodes = runs.select("scenario", "nodes", rest.alias("case")).unique()
         data = parts.in_study_order(db, means(runs, "speed_up").join(nodes, "scenario"))
-        data = data.filter(pl.col("case").is_in(data["case"].unique(maintain_order=True)[:6].to_list()))
+        data = data.filter(
+            pl.col("case").is_in(data["case"].unique(maintain_order=True)[:6].to_list())
+        )
         draw = charts.lines(
             *("nodes", "speed_up", "policy"),
             xlabel="Nodes",
@@ -81,7 +83,9 @@ def _figure(db: Database, runs: pl.DataFrame, number: int, palette: Palette) -> 
         data = parts.first_scenarios(parts.in_study_order(db, means(runs, "mean_response_s")))
         draw = parts.dots("mean_response_s", "Mean response time, s", palette, reference=0)
         caption += " The paired ratios below are much more precise."
-    return Figure(name=name, title=f"Experiment: {experiment}", caption=caption, data=data, draw=draw)
+    return Figure(
+        name=name, title=f"Experiment: {experiment}", caption=caption, data=data, draw=draw
+    )
 
 
 def _table(runs: pl.DataFrame) -> Table:

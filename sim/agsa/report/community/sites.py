@@ -59,7 +59,9 @@ def part(db: Database, palette: Palette) -> Part:
 
 def _answer(effects: pl.DataFrame) -> list[Block]:
     """For one policy throughout: picking the best in each scenario would flatter them all."""
-    overall = effects.filter(effect=JOINING).group_by("policy").agg(pl.col("ratio").sort().log().mean())
+    overall = (
+        effects.filter(effect=JOINING).group_by("policy").agg(pl.col("ratio").sort().log().mean())
+    )
     policy = overall.sort("ratio", "policy")["policy"][0]
     own = effects.filter(policy=policy)
     joining, costs = own.filter(effect=MY_JOINING), own.filter(effect=MY_FREE_RIDERS)

@@ -64,7 +64,13 @@ def _over_time(db: Database, palette: Palette) -> Figure:
         "size.",
         data=data,
         draw=charts.lines(
-            "turn", "epsilon", "policy", xlabel="Turn", ylabel="ε", panel="scenario", palette=palette
+            "turn",
+            "epsilon",
+            "policy",
+            xlabel="Turn",
+            ylabel="ε",
+            panel="scenario",
+            palette=palette,
         ),
     )
 

@@ -30,7 +30,6 @@ class CommunityStudy(Study):
 
     subject: ClassVar[str] = "policy"
 
-    kind: str = "community"
     policies: Axis[str] | None = None
     """What is compared. By default every built-in policy, or the ring and each proposal for it."""
     turns: Axis[TurnsExperiment] | None = None

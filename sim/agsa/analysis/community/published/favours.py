@@ -45,7 +45,9 @@ def starvation(db: Database) -> Finding:
     assumed=_TURNS,
 )
 def equity(db: Database) -> Finding:
-    where = "donation_spread > 0 AND scenario IN (SELECT scenario FROM epsilon WHERE contention > 1)"
+    where = (
+        "donation_spread > 0 AND scenario IN (SELECT scenario FROM epsilon WHERE contention > 1)"
+    )
     rows_of(db, "epsilon", "true")
     clamped, none = (
         rows_of(db, "runs", f"{where} AND policy = ?", policy)["equity"].to_numpy().mean()
@@ -87,5 +89,3 @@ def worked_example(db: Database) -> Finding:
     served = rows_of(db, "worked_example", "policy = 'clamped'").select("B", "D", "E")
     measured = ", ".join(f"{peer.name} {span(peer, 'g')}" for peer in served)
     return Finding(measured, [row == (10, 5, 0) for row in served.rows()])
-
-

@@ -25,7 +25,9 @@ _SETTINGS = "The talk gives no figures: the nodes, applications and timeouts are
 )
 def speed_up(db: Database) -> Finding:
     runs = rows_of(db, "runs", "experiment = 'speed-up' AND policy = ?", _BUILT)
-    means = runs.group_by("nodes", "size_spread").agg(share=(pl.col("speed_up") / pl.col("nodes")).sort().mean())
+    means = runs.group_by("nodes", "size_spread").agg(
+        share=(pl.col("speed_up") / pl.col("nodes")).sort().mean()
+    )
     best, others = means.filter(size_spread=0), means.filter(pl.col("size_spread") > 0)
     if best.is_empty():
         raise MissingRuns
@@ -67,7 +69,9 @@ def completion(db: Database) -> Finding:
     runs = rows_of(db, "runs", "failures > 0")
     total = runs.select(pl.col("completed", "applications", "failures", "restarts").sum())
     measured = "{:,} of {:,} completed, through {:,} failures and {:,} restarts"
-    return Finding(measured.format(*total.row(0)), [(runs["completed"] == runs["applications"]).all()])
+    return Finding(
+        measured.format(*total.row(0)), [(runs["completed"] == runs["applications"]).all()]
+    )
 
 
 @CLAIMS.add(

@@ -18,6 +18,7 @@ MEGABYTES = {unit: size / 1e6 for unit, size in BYTES.items()}
 MI = {"mi": 1.0, "gi": 1e3, "mflop": 1.0, "gflop": 1e3, "tflop": 1e6}
 MIPS = {"mips": 1.0, "gips": 1e3, "mflops": 1.0, "gflops": 1e3, "tflops": 1e6}
 MBPS = {"mbps": 1.0, "kbps": 1e-3, "gbps": 1e3}
+UNITS = {*SECONDS, *BYTES, *MI, *MIPS, *MBPS}
 
 
 class Meaning(NamedTuple):
@@ -33,7 +34,7 @@ class Layout:
 
     names: Mapping[str, Meaning]
     key_fields: tuple[str, ...]
-    quotes_among_bars: bool = True  # if not, a quote in a file separated by | is plain text
+    quotes_among_bars: bool = True  # if not, quotes are text below a bare header with |
 
     def meaning(self, header: str, mapping: Mapping[str, str]) -> Meaning | None:
         """What a header stands for. The user's mapping (our name: theirs) comes first."""

@@ -58,7 +58,7 @@ def _table(file: File) -> Table:
     """A column for each attribute, whatever its letter case. Unevaluated expressions are null."""
     text = file.text
     if re.match(r"\s*\{", text):
-        text = "[" + re.sub(r"\}(\s*\n\s*)\{", r"},\1{", text) + "]"
+        text = "[" + re.sub(r"\}([ \t]*\n\s*)\{", r"},\1{", text) + "]"
     ads = parse_json(file.name, text)
     if not isinstance(ads, list) or not all(isinstance(ad, dict) for ad in ads):
         raise AgsaError(f"{file.name}: expected a list of jobs, as `condor_history -json` gives.")

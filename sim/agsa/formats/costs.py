@@ -1,5 +1,6 @@
 """Cost matrices (each task's time on each machine), and tables of edges."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from agsa.formats.files import File
 from agsa.formats.matrices import read_values, require_width
 from agsa.formats.options import TaskOptions
 from agsa.formats.table import Table
-from agsa.formats.tabular import read_table
+from agsa.formats.tabular import listed, read_table
 from agsa.grid.model import BYTES_PER_S_PER_MBPS, DEFAULT_LINK_MBPS, Platform, Site, Workload
 from agsa.kernel.arrays import Floats
 
@@ -23,16 +24,32 @@ def default_platform(machines: Sequence[str]) -> Platform:
     return Platform(list(map(Site, machines)), np.arange(len(machines)), np.ones(len(machines)))
 
 
+def numbered_machines(header: Sequence[str]) -> list[str]:
+    """Names such as P1, P2, P3, if they fill at least half of a header."""
+    matches = [re.fullmatch(r"([^\W\d_]+)[ _-]?\d+", name.strip()) for name in header]
+    numbered = [match for match in matches if match]
+    alike = len({match[1].casefold() for match in numbered}) == 1
+    most = len(numbered) >= max(2, sum(bool(name.strip()) for name in header) / 2)
+    return [match[0] for match in numbered] if alike and most else []
+
+
 def read_table_of_costs(source: File | pl.DataFrame, options: TaskOptions) -> Tasks:
     """A column `task`, and a column of seconds for each machine."""
     mapping = {ours: theirs for ours, theirs in options.columns.items() if ours == "id"}
     table = read_table(source, columns.COSTS, mapping, options.decimal, keep_others=True)
     machines = [field for field in table.headers if field != "id"]
+    extra = [m for m in machines if not _has_digits(table, m)]
+    table.notes.add(f"Columns ignored ({listed([table.headers[m] for m in extra])})", len(extra))
+    machines = [machine for machine in machines if machine not in extra]
     if not machines:
         raise AgsaError(f"{table.name}: a cost table needs a column for each machine.")
     cost_s = np.column_stack([table.numbers(machine) for machine in machines])
     names = [table.headers[machine] for machine in machines]
     return _tasks(table, "costs", cost_s, names, table.ids().to_list())
+
+
+def _has_digits(table: Table, field: str) -> bool:
+    return bool(table.text(field).str.contains(r"^[-+.,]*\d").any())
 
 
 def read_etc(file: File, options: TaskOptions) -> Tasks:

@@ -33,12 +33,27 @@ def link(
 
 
 def _numbers(ids: pl.Series, names: pl.Series, role: str, place: Place) -> Ints:
-    numbers = names.replace_strict(ids, np.arange(len(ids)), default=-1, return_dtype=pl.Int64)
+    numbers = _positions(ids, names)
+    if (numbers < 0).any():  # spreadsheets and pandas write the id 12 as 12.0
+        numbers = numbers.zip_with(numbers >= 0, _positions(_as_number(ids), _as_number(names)))
     unknown = (numbers < 0).arg_true()
     if len(unknown):
         edge = unknown[0]
         raise AgsaError(f"{place(edge)}: the {role} {shown(names[edge])} is the id of no task.")
     return numbers.to_numpy(writable=True)
+
+
+def _as_number(ids: pl.Series) -> pl.Series:
+    numbers = ids.cast(pl.Float64, strict=False)
+    return numbers.set(~((numbers % 1 == 0) & (numbers.abs() < 1e15)).fill_null(False), None)
+
+
+def _positions(ids: pl.Series, names: pl.Series) -> pl.Series:
+    """Where each name is among the ids, or -1 if it is not there exactly once."""
+    usable = ids.is_unique() & ids.is_not_null()
+    return names.replace_strict(
+        ids.filter(usable), usable.arg_true(), default=-1, return_dtype=pl.Int64
+    )
 
 
 def _cycle(parent: Ints, child: Ints) -> list[int]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from agsa.errors import AgsaError
 from agsa.formats import (
+    columns,
     condor,
     costs,
     dax,
@@ -24,7 +25,7 @@ from agsa.formats.files import File, Location, load
 from agsa.formats.options import PlatformOptions, TaskOptions
 from agsa.formats.recognise import CONTENTS, recognise
 from agsa.formats.selection import select
-from agsa.formats.tabular import FRAME_NAME
+from agsa.formats.tabular import FRAME_NAME, header_of
 
 Source = Location | pl.DataFrame | np.ndarray
 
@@ -51,7 +52,7 @@ def read_tasks(
     if isinstance(source, np.ndarray) and source.ndim == 2:
         tasks = costs.read_array(FRAME_NAME, source)
     else:
-        tasks = _read(_opened(source, "size_mi"), options)
+        tasks = _read(_opened(source, "size_mi"), options, with_edges=edges is not None)
     if edges is not None:
         tasks = costs.with_edges(tasks, _opened(edges, "parent"), options.decimal)
     return select(tasks, options)
@@ -66,10 +67,12 @@ def read_platform(source: Source, options: PlatformOptions | None = None) -> Mac
     return platform_table.read(opened, options)
 
 
-def _read(source: File | pl.DataFrame, options: TaskOptions) -> Tasks:
+def _read(source: File | pl.DataFrame, options: TaskOptions, *, with_edges: bool) -> Tasks:
     name = source.name if isinstance(source, File) else FRAME_NAME
     implied = "etc" if options.machines else "csv" if set(options.columns) - {"id"} else None
     format = options.format or implied or recognise(source, options.columns)
+    if format == "csv" and with_edges and not (options.format or implied):
+        format = "csv" if header_of(source, columns.TASKS, {}) else "costs"
     if format in CONTENTS:
         raise AgsaError(f"{name}: expected tasks, but this is {CONTENTS[format]}.")
     if format == "costs":

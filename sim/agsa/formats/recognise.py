@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from agsa.errors import AgsaError
-from agsa.formats import columns, sacct
+from agsa.formats import columns, costs, sacct
 from agsa.formats.files import File
 from agsa.formats.tabular import header_of
 
@@ -33,9 +33,8 @@ def recognise(source: File | pl.DataFrame, mapping: Mapping[str, str] | None = N
         return format
     if header_of(source, columns.EDGES, {}, fields=2):
         return "edges"
-    names = [name.strip() for name in header_of(source, columns.COSTS, {}) or [] if name.strip()]
-    numbered = [re.fullmatch(r"[^\W\d_]+[ _-]?\d+", name) for name in names[1:]]
-    return "costs" if len(numbered) > 1 and all(numbered) else "csv"
+    is_costs = costs.numbered_machines(header_of(source, columns.COSTS, {}) or [])
+    return "costs" if is_costs else "csv"
 
 
 def _document(file: File) -> str | None:

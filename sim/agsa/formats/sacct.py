@@ -12,6 +12,7 @@ from agsa.formats.files import File
 from agsa.formats.options import TaskOptions
 from agsa.formats.table import Table
 from agsa.formats.tabular import header_of, read_table
+from agsa.formats.task_table import EPOCH_TIMES_FROM_S
 from agsa.formats.traces import first_known, tasks_of
 
 COMMAND = "sacct -P -o JobID,Submit,Elapsed,Timelimit,AllocCPUS,State"
@@ -35,7 +36,10 @@ def read(file: File, options: TaskOptions) -> Tasks:
     table = read_table(file, LAYOUT, {}, ".")
     given = set(table.cells.columns)
     if given.isdisjoint(("elapsed", "elapsedraw")) and not given >= {"start", "end"}:
-        raise AgsaError(f"{file.name}: no column gives the runtime. Export with `{COMMAND}`.")
+        raise AgsaError(
+            f"{file.name}: no column gives the runtime. Export with `{COMMAND}` or, "
+            "if this is not from Slurm, map its `columns` in the study file."
+        )
     table = table.with_columns(id=table.text(next(n for n in IDS if n in given), required=True))
     table = table.without(table.cells["id"].str.contains(".", literal=True), "Job steps, skipped")
     unfinished = "Unfinished jobs, skipped"
@@ -66,7 +70,9 @@ def _as_numbers(table: Table) -> Table:
             unrecorded = cells.str.to_lowercase().is_in(NOT_RECORDED).fill_null(False)
             table = table.with_columns(cells.set(unrecorded, None))
         if name in table and name in TIMES:
-            table = table.with_columns(table.instants(name).alias(name))
+            seconds = table.instants(name)
+            table.refuse(seconds < EPOCH_TIMES_FROM_S, name, "is neither a date nor a Unix time.")
+            table = table.with_columns(seconds.alias(name))
         elif name in table and name in DURATIONS:
             seconds = spelling.duration(table.cells[name], short=True)
             unread = seconds.is_null() & table.cells[name].is_not_null()

@@ -2,7 +2,30 @@
 
 import polars as pl
 
-DATE = r"^\d{1,4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}($|[ T,])"
+DATE = (
+    r"^(\d{1,4}(-\d\d?-|/\d\d?/|\.\d\d?\.|[ -][A-Za-z]{3,9}[ -])|[A-Za-z]{3,9} \d\d?, )"
+    r"\d{1,4}($|[ T,])"
+)
+# A `#` starts a comment, but not in a spreadsheet's error such as #N/A or #DIV/0!.
+SPREADSHEET_ERROR = r"^#(N/A|[A-Z/0]+[!?])"
+_DATES = {
+    r"^\d{4}\D": ("%Y-%m-%d", "%Y/%m/%d"),
+    r"^\d\d?\.": ("%d.%m.%Y",),
+    r"^\d\d?/\d\d?/\d{4}": ("%d/%m/%Y", "%m/%d/%Y"),
+    r"^\d\d?/\d\d?/\d\d\b": ("%d/%m/%y", "%m/%d/%y"),
+    r"[A-Za-z]{3}\W+\d{4}|\d, \d{4}": ("%d %B %Y", "%d-%B-%Y", "%B %d, %Y"),
+}
+_TIMES = (
+    "T%T%.f",
+    " %T%.f",
+    "T%T%.f%#z",
+    " %T%.f%#z",
+    " %R",
+    "T%R",
+    " %I:%M:%S %p",
+    " %I:%M %p",
+    "",
+)
 _SPACES = r"[ '’\u00a0\u202f\u2009]"
 
 
@@ -28,12 +51,30 @@ def duration(cells: pl.Series, *, short: bool = False) -> pl.Series:
     )
 
 
-def instant(cells: pl.Series) -> pl.Series:
-    """Seconds since 1970 in an ISO 8601 date and time (UTC, unless it says otherwise)."""
-    cells = cells.str.replace(" ", "T", literal=True).str.replace_all("/", "-", literal=True)
+def instants(cells: pl.Series) -> list[pl.Series]:
+    """Seconds since 1970 (UTC, unless a cell says otherwise), in each way of reading the dates.
+
+    The first cell's shape picks the candidates. The readings that fit most cells are returned.
+    """
+    first = cells.drop_nulls().head(1)
+    forms = [
+        form for shape, forms in _DATES.items() if first.str.contains(shape).any() for form in forms
+    ]
+    readings = [_instants(cells, form) for form in forms or ["%F"]]
+    fewest = min(reading.null_count() for reading in readings)
+    return [reading for reading in readings if reading.null_count() == fewest]
+
+
+def _instants(cells: pl.Series, date: str) -> pl.Series:
     seconds = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
-    for form in ("%FT%T%.f", "%FT%T%.f%#z", "%FT%R", "%F"):
-        if seconds.null_count() > cells.null_count():
-            times = cells.str.to_datetime(form, strict=False, time_unit="us", cache=False)
-            seconds = seconds.fill_null(times.dt.epoch("us") / 1e6)
-    return seconds.set(~cells.str.contains(r"^\d{4}-").fill_null(False), None)
+    for time in _TIMES:
+        # Trying a form on a few unread cells spares a pass over the whole column.
+        unread = cells.filter(seconds.is_null()).drop_nulls().head(1000)
+        if _parse(unread, date + time).is_not_null().any():
+            seconds = seconds.fill_null(_parse(cells, date + time))
+    return seconds
+
+
+def _parse(cells: pl.Series, form: str) -> pl.Series:
+    times = cells.str.to_datetime(form, strict=False, time_unit="us", cache=False)
+    return times.dt.epoch("us") / 1e6

@@ -1,6 +1,7 @@
 """Columns of raw cells that know where they came from, and turn into checked values."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NoReturn, Self
 
 import numpy as np
@@ -8,12 +9,15 @@ import polars as pl
 
 from agsa.errors import AgsaError
 from agsa.formats import limits, spelling
+from agsa.formats.columns import UNITS, plain
 from agsa.formats.contents import Notes
 from agsa.formats.files import shown
 from agsa.kernel.arrays import Bools, Floats, Ints
 
+TEXT_FIELDS = {"id", "parents", "parent", "child", "site", "policy", "tags", "shared_file"}
 Column = pl.Expr | pl.Series | str | bool
 
+LAST_INSTANT_S = 1e11
 NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "\\N"]
 
 
@@ -120,7 +124,7 @@ class Table:
         if positive:
             self.refuse(values == 0, name, "must be above 0.")
         if default is None:
-            self.refuse(empty, name, "is empty, where a number is needed.")
+            self.refuse(empty, name, "holds no number, and one is needed.")
         elif not np.isnan(default):
             self.notes.add(f"Empty cells of {name}, read as {default:g}", empty.sum())
             values[empty] = default
@@ -139,11 +143,16 @@ class Table:
 
     def instants(self, name: str) -> pl.Series:
         """A column of dates, or of numbers, as seconds."""
+        cells = self.cells[name]
         if not self.has_dates(name):
-            return pl.Series(self.signed(name), nan_to_null=True)
-        seconds = spelling.instant(self.cells[name])
-        unread = seconds.is_null() & self.cells[name].is_not_null()
-        self.refuse(unread, name, "is not a date with the year first, like 2024-01-31 14:05:00.")
+            seconds = pl.Series(self.signed(name), nan_to_null=True)
+            self.refuse(seconds > LAST_INSTANT_S, name, "is too late for seconds. Is it in ms?")
+            return seconds
+        seconds, *others = spelling.instants(cells)
+        advice = "Write the year first, as in 2024-01-31 14:05:00."
+        self.refuse(seconds.is_null() & cells.is_not_null(), name, f"is no date. {advice}")
+        for other in others:
+            self.refuse(seconds != other, name, f"may be day first or month first. {advice}")
         return seconds
 
     def signed(self, name: str) -> Floats:
@@ -161,10 +170,13 @@ class Table:
 
     def _parse(self, name: str, cells: pl.Series, scale: float) -> pl.Series:
         values = cells.cast(pl.Float64, strict=False)
-        doubtful = self.decimal == "," or (self.separator == ";" and self.decimal is None)
+        doubtful = self.decimal == "," or (self.decimal is None and self._may_have_decimal_commas)
         if values.null_count() == cells.null_count() and not doubtful:
             return values * scale
         cells = cells.set(cells.is_in(NO_VALUE).fill_null(False), None)
+        unit = plain(self.headers.get(name, "")).rpartition("_")[2]
+        if unit in UNITS:  # a cell may repeat its column's unit
+            cells = cells.str.replace(rf"(?i)([0-9])\s*{unit}$", "${1}")
         decimal = self.decimal or self._decimal_mark(name, cells)
         values = spelling.number(cells, decimal) * scale
         if name.endswith("_s") and values.null_count() > cells.null_count():
@@ -176,6 +188,18 @@ class Table:
         self.refuse(unread, name, f"is not a number{forms}{mark}.")
         return values
 
+    @cached_property
+    def _evident_marks(self) -> set[str]:
+        """The decimal marks that the columns of numbers show."""
+        columns = (self.cells[name] for name in self.scales if name not in TEXT_FIELDS)
+        return {
+            mark for cells in columns if cells.dtype == pl.String and (mark := _evident_mark(cells))
+        }
+
+    @property
+    def _may_have_decimal_commas(self) -> bool:
+        return self.separator == ";" or "," in self._evident_marks
+
     def _decimal_mark(self, name: str, cells: pl.Series) -> str:
         """The mark that this column shows, or else the others; `1,234` alone shows nothing."""
         if mark := _evident_mark(cells):
@@ -183,10 +207,8 @@ class Table:
         ambiguous = spelling.number(cells, ".") != spelling.number(cells, ",")
         if not ambiguous.any():
             return "."
-        others = (self.cells[other] for other in self.scales if other not in TEXT_FIELDS)
-        marks = {_evident_mark(other) for other in others if other.dtype == pl.String} - {None}
-        if len(marks) == 1:
-            return marks.pop() or "."
+        if len(self._evident_marks) == 1:
+            return min(self._evident_marks)
         usual = "," if self.separator == ";" else "."
         self.refuse(
             ambiguous & ~cells.str.contains(usual, literal=True),
@@ -197,15 +219,14 @@ class Table:
         return usual
 
 
-TEXT_FIELDS = {"id", "parents", "parent", "child", "site", "policy", "tags", "shared_file"}
-
-
 def _evident_mark(cells: pl.Series) -> str | None:
     """The decimal mark of the first cell that can be read in only one way."""
-    cells = cells.filter(cells.str.contains("[.,]"))
-    point, comma = (spelling.number(cells, mark).is_not_null() for mark in ".,")
-    evidence = point.filter(point != comma)
-    return None if evidence.is_empty() else "." if evidence[0] else ","
+    marked = cells.filter(cells.str.contains("[.,]"))
+    for some in (marked.head(100), marked):
+        point, comma = (spelling.number(some, mark).is_not_null() for mark in ".,")
+        if len(evidence := point.filter(point != comma)):
+            return "." if evidence[0] else ","
+    return None
 
 
 def _as_text(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:

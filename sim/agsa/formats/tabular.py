@@ -42,7 +42,7 @@ def read_table(
             notes.add(
                 "Lines above the header, ignored", sum(map(_has_text, source.head[: line - 1]))
             )
-            quoted = layout.quotes_among_bars or separator != "|"
+            quoted = layout.quotes_among_bars or separator != "|" or '"' in source.head[line - 1]
             rows = _rows(source, line + 1, separator, quoted=quoted and '"' in source.text)
             limits.check(name, source.text.count("\n") * len(columns), limits.CELLS, "cells")
             cells = _text_cells(name, rows, header, columns, notes)
@@ -108,7 +108,7 @@ def _score(header: Sequence[str], layout: Layout, mapping: Mapping[str, str]) ->
 def _find_header(
     file: File, layout: Layout, mapping: Mapping[str, str]
 ) -> tuple[int, str, list[str]] | None:
-    """The line number, separator and cells of the first row that names several fields, or else one."""
+    """Number, separator and cells of the first line that names several fields, or else one."""
     best, found = (0, 0), None
     for number, line in enumerate(file.head, 1):
         if best[0] > 1 or not re.search(r"[^\W\d_]{2}", line):
@@ -138,12 +138,12 @@ def _no_key_column(
     mapped = [theirs for ours, theirs in mapping.items() if layout.names[ours].field in keys]
     return AgsaError(
         f"{place}: no column is named {' or '.join(map(shown, mapped or keys))}; found "
-        f"{_listed(header)}. Rename a column, or map it in the study file: "
+        f"{listed(header)}. Rename a column, or map it in the study file: "
         f"`columns: {{{keys[-1]}: YOUR_HEADER}}`."
     )
 
 
-def _listed(header: Sequence[str]) -> str:
+def listed(header: Sequence[str]) -> str:
     return ", ".join(map(shown, header[:12])) + (", ..." if len(header) > 12 else "")
 
 
@@ -160,9 +160,7 @@ def _choose(
         raise _no_key_column(place, header, layout, mapping)
     for theirs in mapping.values():
         if plain(theirs) not in map(plain, header):
-            raise AgsaError(
-                f"{place}: no column is named {shown(theirs)}; found {_listed(header)}."
-            )
+            raise AgsaError(f"{place}: no column is named {shown(theirs)}; found {listed(header)}.")
     columns: Columns = {}
     given_by: dict[str, str] = {}
     ignored = []
@@ -178,7 +176,7 @@ def _choose(
             columns[position] = Meaning(f"{position}_s")
         elif cell.strip():
             ignored.append(cell.strip())
-    notes.add(f"Columns ignored ({_listed(ignored)})", len(ignored))
+    notes.add(f"Columns ignored ({listed(ignored)})", len(ignored))
     return columns
 
 
@@ -246,7 +244,8 @@ def _text_cells(
     }
     width = max(position for position, cell in enumerate(header) if cell.strip()) + 1
     first = row.list.first().str.strip_chars()
-    is_comment = first.str.starts_with("#") & (first.str.contains(r"^#\s") | (row.list.len() == 1))
+    alone = (row.list.len() == 1) & ~first.str.contains(spelling.SPREADSHEET_ERROR)
+    is_comment = first.str.contains(r"^#\s") | (alone & first.str.contains("^(#|```)"))
     is_header = pl.all_horizontal(
         pl.col(field).eq_missing(header[position].strip())
         for position, (field, _) in columns.items()

@@ -78,7 +78,10 @@ def _releases(table: Table) -> Floats:
     else:
         releases = table.numbers("release_s", 0.0)
         if releases.min() < EPOCH_TIMES_FROM_S:
+            late = f"Tasks that wait {releases.min():,.0f} s or more, as none is released at 0"
+            table.notes.add(late, len(table) * (releases.min() > np.ptp(releases)))
             return releases
+        releases = table.instants("release_s").to_numpy()
     table.notes.add("Release times given as dates, counted from the first", len(table))
     return releases - releases.min()
 

@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+from agsa.cli import main
+from format_samples import SAMPLES
+
+
+def inspect(capsys, *arguments):
+    with pytest.raises(SystemExit) as exit:
+        main(["inspect", *map(str, arguments)])
+    output = capsys.readouterr()
+    return exit.value.code, output.out + output.err
+
+
+@pytest.mark.parametrize(
+    ("sample", "expected"),
+    [
+        ("csv", {"tasks": 3, "edges": 3, "work_mi": 1_252_000.5}),
+        ("shared", {"tasks": 3, "edges": 0, "work_s": 270}),
+        ("swf", {"format": "swf", "tasks": 4, "work_s": 890.5}),
+        ("gwf", {"format": "gwf", "work_s": 120}),
+        ("sacct", {"format": "sacct", "work_s": 95_084}),
+        ("condor", {"format": "condor", "work_s": 540}),
+        ("dax", {"format": "dax", "tasks": 3, "edges": 2, "work_s": 3.5}),
+        ("wfformat 1.5", {"format": "wfformat", "tasks": 3, "edges": 2, "work_s": 3.5}),
+        ("costs", {"format": "costs", "tasks": 3, "machines": 2}),
+        ("etc", {"format": "etc", "tasks": 3, "machines": 2}),
+        ("platform", {"machines": 4, "total_mips": 5901}),
+        ("simgrid", {"machines": 8, "total_mips": 13_050}),
+        ("latency", {"hosts": 3, "median_rtt_ms": 35}),
+    ],
+)
+def test_each_kind_is_recognised_by_its_content(capsys, saved, sample, expected):
+    code, output = inspect(capsys, saved(SAMPLES[sample]), "--json")
+    facts = json.loads(output)
+    assert (code, {key: facts[key] for key in expected}) == (0, expected)
+
+
+def test_it_shows_notes_and_the_question_that_a_run_would_ask(capsys, saved):
+    code, output = inspect(capsys, saved("runtime_s,processors,[bold]x\n5,8,\n"))
+    assert code == 0
+    assert "'[bold]x'" in output and "parallel_jobs" in output
+
+
+def test_a_misspelt_format(capsys, saved):
+    assert inspect(capsys, saved("1"), "--format", "sacc") == (
+        1,
+        "Error: There is no format 'sacc'. Did you mean 'sacct'?\n",
+    )

@@ -1,0 +1,91 @@
+"""The answers that come with the public files."""
+
+import numpy as np
+import pytest
+
+from agsa.errors import AgsaError
+from agsa.formats.matrices import read_latencies, read_load_traces
+from agsa.formats.options import TaskOptions
+from agsa.formats.read import read_platform, read_tasks
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "edges", "work_s", "note"),
+    [
+        ("swf/NASA-iPSC-1993-3.1-cln.first3000.swf", 2972, 0, 69_158_821, "of 0, skipped: 28"),
+        ("swf/LCG-2005.first3000.swf", 3000, 0, 5_422_438, ""),
+        ("swf/sdsc_blue.excerpt.swf", 8, 0, 44_474_848, "no runtime, skipped: 2"),
+        ("wfformat/montage-v1.2.json", 58, 114, 221.726, ""),
+        ("wfformat/montage-v1.4.json", 58, 114, 221.726, ""),
+        ("wfformat/montage-v1.5.json", 58, 114, 221.726, ""),
+        ("wfformat/sarek-v1.5.json", 26, 50, 393.226, "runtime of 0, kept: 15"),
+        ("wfformat/1000genome-v1.5.json", 52, 76, 2771.295, ""),
+        ("dax/Montage_25.xml", 25, 45, 227.75, ""),
+        ("dax/CyberShake_30.xml", 30, 52, 760.53, "carry no data: 26"),
+    ],
+)
+def test_traces_and_workflows(public_data, name, count, edges, work_s, note):
+    tasks = read_tasks(public_data / name)
+    assert (len(tasks), tasks.edge_count, tasks.size_in_seconds) == (count, edges, True)
+    assert tasks.total == pytest.approx(work_s, rel=1e-12)
+    assert note in "\n".join(tasks.notes)
+
+
+def test_each_version_of_montage_moves_the_same_data(public_data):
+    first, *others = (
+        read_tasks(public_data / f"wfformat/montage-v1.{minor}.json").recorded for minor in "245"
+    )
+    for other in others:
+        assert sorted(other.edges.bytes) == sorted(first.edges.bytes)
+        assert other.input_bytes.tolist() == first.input_bytes.tolist()
+        assert other.output_bytes.tolist() == first.output_bytes.tolist()
+
+
+def test_negative_runtimes_are_named(public_data):
+    with pytest.raises(
+        AgsaError, match=r"line 378: job 'ID00028' has a negative runtime.* 57 jobs"
+    ):
+        read_tasks(public_data / "dax/Epigenomics_997.xml")
+
+
+@pytest.mark.parametrize(
+    ("name", "machines", "mips"),
+    [("small_platform", 7, 583.099), ("cluster_backbone", 100, 1e5), ("g5k", 1528, 19_086_276.9)],
+)
+def test_simgrid_platforms(public_data, name, machines, mips):
+    platform = read_platform(public_data / f"simgrid/{name}.xml").platform
+    assert (len(platform), platform.mips.sum()) == (machines, pytest.approx(mips, rel=1e-12))
+
+
+def test_etc_matrices(public_data):
+    paths = sorted(public_data.glob("etc/u_*.0"))
+    assert len(paths) == 12
+    for path in paths:
+        expected = np.loadtxt(path, skiprows=1).reshape(512, 16)
+        assert np.array_equal(read_tasks(path).recorded.cost_s, expected)
+
+
+def test_etc_without_a_header_needs_the_machine_count(public_data):
+    path = public_data / "etc/u_c_hihi.headerless"
+    with pytest.raises(AgsaError, match="give the number of machines"):
+        read_tasks(path)
+    expected = read_tasks(public_data / "etc/u_c_hihi.0").recorded.cost_s
+    assert np.array_equal(read_tasks(path, TaskOptions(machines=16)).recorded.cost_s, expected)
+
+
+@pytest.mark.parametrize("name", ["topcuoglu2002", "peft2014"])
+def test_textbook_workflows(public_data, name):
+    edges = public_data / f"dag/{name}_edges.csv"
+    tasks = read_tasks(public_data / f"dag/{name}_costs.csv", TaskOptions(edges=edges))
+    assert (tasks.recorded.cost_s.shape, tasks.edge_count, tasks.contention) == ((10, 3), 15, False)
+
+
+def test_latency_matrix(public_data):
+    rtt = read_latencies(public_data / "latency/planetlab-rtt-ms.tsv").rtt_ms
+    assert (rtt.shape, round(np.median(rtt))) == ((490, 490), 135)
+
+
+def test_load_traces(public_data):
+    free = read_load_traces(sorted(public_data.glob("load/planetlab-*.txt"))).free
+    assert free.shape == (32, 288)
+    assert free[0, :3] == pytest.approx([0.76, 0.66, 0.71])

@@ -70,6 +70,7 @@ class Platform:
     memory_mb: Floats | None = None
     tags: Sequence[frozenset[str]] | None = None
     broker_mbps: float | None = None
+    estimate_mips: Floats | None = None  # what schedulers are told, if not the true speed
 
     def __len__(self) -> int:
         return len(self.mips)
@@ -80,6 +81,7 @@ class Platform:
             self,
             site=self.site[order],
             mips=self.mips[order],
+            estimate_mips=None if self.estimate_mips is None else self.estimate_mips[order],
             memory_mb=None if self.memory_mb is None else self.memory_mb[order],
             tags=None if self.tags is None else [self.tags[machine] for machine in order],
         )

@@ -46,6 +46,7 @@ COPY = record(
     number=np.int64,  # in order of assignment, over the whole run
     replica=np.bool_,  # assigned while its task had another copy
     outcome=np.int64,
+    assigned_s=np.float64,
     start_s=np.float64,  # takes its machine and begins to fetch its input
     compute_start_s=np.float64,
     compute_end_s=np.float64,  # NaN unless it computed to the end

@@ -91,17 +91,22 @@ def settings(spec: Spec, cls: type) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def blame(context: str, file: Path | None) -> Iterator[None]:
+def blame(
+    context: str, file: Path | None, unless: tuple[type[Exception], ...] = ()
+) -> Iterator[None]:
     """Turn whatever a user's code raises into a message with the line of `file` that raised it."""
+    prefix = f"{context}: " if context else ""
     try:
         yield
+    except unless:
+        raise
     except AgsaError as error:
-        raise AgsaError(f"{context}: {error}") from None
+        raise AgsaError(f"{prefix}{error}") from None
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [f for f in frames if file and Path(f.filename).resolve() == file.resolve()]
         place = f" at line {own[-1].lineno}" if own else ""
-        raise AgsaError(f"{context}: {type(error).__name__}{place}: {error}") from None
+        raise AgsaError(f"{prefix}{type(error).__name__}{place}: {error}") from None
 
 
 def _import_file(file: Path) -> ModuleType:

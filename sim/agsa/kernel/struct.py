@@ -33,6 +33,7 @@ class Struct:
 
     fields: ClassVar[dict[str, Field]]
     defaults: ClassVar[dict[str, Any]] = {}
+    outlives_runs: ClassVar[bool] = False  # input and output, which a `Snapshot` leaves alone
     _numba_type_: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
@@ -56,7 +57,7 @@ class Struct:
         block = np.zeros(sum(1 + field.rank for field in self.fields.values()) + 1, np.int64)
         memory = block.data.cast("B")
         vars(self).update(
-            _block=block, _ints=memory.cast("q"), _floats=memory.cast("d"), address=_address(block)
+            _block=block, _ints=memory.cast("q"), _floats=memory.cast("d"), _address=_address(block)
         )
         for name, field in self.fields.items():
             if name not in values and field.rank:
@@ -65,6 +66,11 @@ class Struct:
                 setattr(self, name, field.struct.__new__(field.struct)._blank())
         for name, value in (self.defaults | values).items():
             setattr(self, name, value)
+
+    @property
+    def address(self) -> int:
+        """Where compiled code finds this struct."""
+        return vars(self)["_address"]
 
     def _blank(self) -> "Struct":
         Struct.__init__(self)
@@ -84,11 +90,13 @@ class Struct:
         elif field.struct:
             if not isinstance(value, field.struct):
                 raise TypeError(f"{name} must be a {field.struct.__name__}")
-            slots[field.slot] = vars(value)["address"]
+            slots[field.slot] = value.address
         object.__setattr__(self, name, value)
 
     def buffers(self) -> Iterator[Bytes]:
         """The memory that holds this struct's state, that of the structs in it included."""
+        if self.outlives_runs:
+            return
         yield vars(self)["_block"].view(np.uint8)
         for name, field in self.fields.items():
             if field.struct:

@@ -60,7 +60,7 @@ class _Model(extending.models.PrimitiveModel):
 
 @extending.unbox(StructType)
 def _unbox(struct: StructType, value: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(value, "address")
+    address = c.pyapi.object_getattr_string(value, "_address")
     pointer = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
     c.pyapi.decref(address)
     return extending.NativeValue(pointer)

@@ -1,0 +1,48 @@
+"""The loop over a batch's runs, which puts the engine's decisions to a scheduler."""
+
+from agsa.grid.engine import loop
+from agsa.grid.engine.state import SCHEDULER_KEY
+from agsa.grid.view.grid import Grid
+from agsa.kernel.compile import compiled
+from agsa.kernel.intrinsics import call_method, clock_ticks
+from agsa.kernel.snapshot import Snapshot
+from agsa.kernel.struct import Struct
+
+
+class Driver(Struct):
+    """`decide` and `scheduler` are the addresses of a compiled scheduler, or 0 for a Python one."""
+
+    grid: Grid
+    fresh: Snapshot
+    decide: int
+    scheduler: int
+    timed: bool
+    decision_ticks: int
+    total_ticks: int
+    runs: int
+    run: int
+    under_way: bool
+
+    @compiled
+    def resume(self) -> bool:
+        """Go on until a Python scheduler has to decide (True), or all runs are over (False)."""
+        grid, state = self.grid, self.grid._state
+        began = clock_ticks() if self.timed else 0
+        while self.run < self.runs:
+            if not self.under_way:
+                self.fresh.restore()
+                loop.begin(state, self.run)
+                grid.random.key = state.given.keys[self.run, SCHEDULER_KEY]
+            grid.is_first_decision = not self.under_way
+            self.under_way = loop.advance(state)
+            grid.now = state.now
+            if not self.under_way:
+                self.run += 1
+            elif not self.decide:
+                return True
+            else:
+                asked = clock_ticks() if self.timed else 0
+                call_method(self.decide, self.scheduler, grid)
+                self.decision_ticks += clock_ticks() - asked if self.timed else 0
+        self.total_ticks = clock_ticks() - began if self.timed else 0
+        return False

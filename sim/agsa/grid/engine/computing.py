@@ -1,0 +1,76 @@
+"""A copy on its processor: how much it needs, how far it has got, and what checkpoints save."""
+
+import math
+
+from agsa.grid.engine.state import COMPUTING, State
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.queue import TIE
+
+
+@inlined
+def true_seconds(state: State, task: int, machine: int) -> float:
+    """A whole task's compute time at the machine's full speed."""
+    if len(state.given.cost_s):
+        return state.given.cost_s[task, machine]
+    return state.given.size_mi[state.run, task] / state.machines[machine].mips
+
+
+@inlined
+def begin_computing(state: State, copy: int) -> None:
+    """Put a copy whose input has arrived on its processor."""
+    live = state.copies[copy]
+    live.stage, live.compute_start_s = COMPUTING, state.now
+    work_s = _work_s(state, copy)
+    if state.given.checkpoint_interval_s:
+        work_s += _saves(state, work_s) * state.given.checkpoint_cost_s
+    state.processors.add(live.line, copy, work_s, state.now)
+    share_processor(state, live.line)
+
+
+@inlined
+def stop_computing(state: State, copy: int) -> None:
+    """Take a copy off its processor, finished or not."""
+    state.processors.remove(copy)
+    share_processor(state, state.copies[copy].line)
+
+
+@inlined
+def share_processor(state: State, machine: int) -> None:
+    """Divide what background load leaves of a machine among the copies that compute on it."""
+    share = state.machines[machine].availability / state.processors.count(machine)
+    state.computes_due.set(machine, state.processors.set_rate(machine, share, state.now))
+
+
+@compiled
+def progress(state: State, copy: int) -> tuple[float, float]:
+    """The fraction of its task that a started copy has done, and the fraction that it has saved."""
+    live, given = state.copies[copy], state.given
+    work_s = _work_s(state, copy)
+    if live.stage < COMPUTING:
+        return live.resumed_from, live.resumed_from
+    if work_s == 0.0:
+        return 1.0, live.resumed_from
+    left_s = state.processors.remaining(copy, state.now) if live.stage == COMPUTING else 0.0
+    done_s, saved_s = work_s - left_s, 0.0
+    if given.checkpoint_interval_s:
+        saves = _saves(state, work_s)
+        spent_s = work_s + saves * given.checkpoint_cost_s - left_s
+        cycle_s = given.checkpoint_interval_s + given.checkpoint_cost_s
+        made = min(saves, math.floor(spent_s / cycle_s * (1 + TIE)))
+        saved_s = made * given.checkpoint_interval_s
+        done_s = saved_s + min(spent_s - made * cycle_s, given.checkpoint_interval_s)
+    per_second = (1.0 - live.resumed_from) / work_s
+    reached = live.resumed_from + max(0.0, done_s) * per_second if left_s else 1.0
+    return reached, live.resumed_from + saved_s * per_second
+
+
+@inlined
+def _work_s(state: State, copy: int) -> float:
+    live = state.copies[copy]
+    return true_seconds(state, live.task, live.line) * (1.0 - live.resumed_from) * live.slowdown
+
+
+@inlined
+def _saves(state: State, work_s: float) -> int:
+    """There is no save at the very end."""
+    return max(0, math.ceil(work_s / state.given.checkpoint_interval_s * (1 - TIE)) - 1)

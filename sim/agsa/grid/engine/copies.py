@@ -1,0 +1,182 @@
+"""A copy's life: it starts, fetches, computes and returns its output; or it is dropped."""
+
+import math
+
+from agsa.grid.engine import computing, data, measures, placement, stops
+from agsa.grid.engine.state import (
+    ARRIVED,
+    ASSIGNED,
+    COMPUTING,
+    FETCHING,
+    QUEUED,
+    RETURNING,
+    STRAGGLER_KEY,
+    TIME_SHARED,
+    State,
+)
+from agsa.grid.results import BROKER, CANCELLED, EDGE, INPUT, LOST, OUTPUT, WON
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.queue import NONE
+from agsa.kernel.streams import substream, uniform_at
+
+
+@inlined
+def start_what_can(state: State) -> None:
+    """Start each listed copy that has its turn and its parents' data."""
+    if state.sites_to_serve.count:
+        placement.serve_site_queues(state)
+    for index in range(state.to_start.count):
+        copy = state.to_start.items[index]
+        live = state.copies[copy]
+        if live.stage == ASSIGNED:
+            live.stage, live.awaited = QUEUED, 0
+            if len(state.given.edge_child):
+                data.await_edges(state, copy)
+        live.listed = False
+        if live.stage == QUEUED and live.awaited == 0 and live.line < len(state.machines):
+            machine = state.machines[live.line]
+            if machine.up and (live.previous == NONE or machine.policy == TIME_SHARED):
+                _start(state, copy)
+    state.to_start.count = 0
+
+
+@inlined
+def compute_ended(state: State, machine: int) -> None:
+    """The machine's first copy has computed to the end."""
+    copy = state.processors.first(machine)
+    computing.stop_computing(state, copy)
+    live = state.copies[copy]
+    live.stage, live.compute_end_s = RETURNING, state.now
+    size = state.given.output_bytes[state.run, live.task]
+    if size:
+        live.sending = True
+        state.network.begin(copy, live.site, BROKER, size, state.now)
+    else:
+        _output_arrived(state, copy)
+
+
+@inlined
+def transfer_ended(state: State, flow: int) -> None:
+    """The last byte of a transfer has arrived."""
+    if flow >= len(state.copies):
+        _errand_ended(state, flow)
+        return
+    live = state.copies[flow]
+    live.sending = False
+    kind = INPUT if live.stage == FETCHING else OUTPUT
+    size = state.network.flows[flow].bytes
+    measures.log_transfer(state, flow, kind, live.task, live.number, size)
+    if kind == INPUT:
+        _input_arrived(state, flow)
+    else:
+        _output_arrived(state, flow)
+
+
+@inlined
+def finish_tasks(state: State) -> None:
+    """Of each task's outputs that arrived in this instant, the earliest assigned wins."""
+    for index in range(state.arrived.count):
+        arrived = state.copies[state.arrived.items[index]]
+        if arrived.stage != ARRIVED:  # it has won or lost already
+            continue
+        task, owner = arrived.task, state.tasks[arrived.task]
+        copy = owner.first_copy
+        while state.copies[copy].stage != ARRIVED:
+            copy = state.copies[copy].sibling
+        owner.winner = state.copies[copy].line
+        measures.count_winner(state, copy)
+        measures.log_copy(state, copy, WON, 1.0)
+        state.started -= 1
+        placement.remove_copy(state, copy)
+        while owner.copies:
+            drop(state, owner.first_copy, CANCELLED)
+        state.unfinished -= 1
+        state.changed.push(task)
+        state.decision_due = True
+        if len(state.given.edge_child):
+            data.parent_ended(state, task)
+    state.arrived.count = 0
+
+
+@compiled
+def drop(state: State, copy: int, outcome: int) -> None:
+    """Cancel or lose a copy, whatever its stage."""
+    live = state.copies[copy]
+    owner = state.tasks[live.task]
+    if live.stage < FETCHING:
+        data.release_edges(state, copy)
+    else:
+        reached, saved = computing.progress(state, copy)
+        if live.sending:
+            kind = INPUT if live.stage == FETCHING else OUTPUT
+            moved = state.network.abort(copy, state.now)
+            measures.log_transfer(state, copy, kind, live.task, live.number, moved)
+        if live.stage == FETCHING and live.needs_file:
+            data.stop_awaiting_shared_file(state, copy)
+        if live.stage == COMPUTING:
+            computing.stop_computing(state, copy)
+        measures.count_loser(state, copy, outcome, reached)
+        measures.log_copy(state, copy, outcome, reached)
+        state.started -= 1
+        if outcome == LOST and saved > owner.saved:
+            owner.saved, owner.setbacks = saved, 0
+        elif owner.winner == NONE:
+            owner.setbacks += 1
+            if owner.setbacks == stops.MAX_SETBACKS:
+                stops.stop(state, stops.HOPELESS, live.task, live.line)
+    placement.remove_copy(state, copy)
+
+
+@inlined
+def _start(state: State, copy: int) -> None:
+    given, live = state.given, state.copies[copy]
+    owner = state.tasks[live.task]
+    if live.first_edge != NONE:
+        data.release_edges(state, copy)
+    state.lines[live.line].queued_s -= live.estimate_s
+    state.started += 1
+    live.stage, live.start_s, live.resumed_from = FETCHING, state.now, owner.saved
+    live.compute_start_s = live.compute_end_s = math.nan
+    live.slowdown, live.needs_file, live.awaited = 1.0, False, 1
+    if given.straggler_probability:
+        luck = substream(given.keys[state.run, STRAGGLER_KEY], live.task)
+        if uniform_at(luck, owner.attempts) < given.straggler_probability:
+            live.slowdown = given.straggler_slowdown
+    owner.attempts += 1
+    if len(given.shared_file):
+        data.await_shared_file(state, copy)
+    size = given.input_bytes[state.run, live.task]
+    live.sending = size > 0.0
+    if live.sending:
+        state.network.begin(copy, BROKER, live.site, size, state.now)
+    else:
+        _input_arrived(state, copy)
+
+
+@inlined
+def _input_arrived(state: State, copy: int) -> None:
+    state.copies[copy].awaited -= 1
+    if state.copies[copy].awaited == 0:
+        computing.begin_computing(state, copy)
+
+
+@inlined
+def _output_arrived(state: State, copy: int) -> None:
+    state.copies[copy].stage = ARRIVED
+    state.arrived.push(copy)
+
+
+@compiled
+def _errand_ended(state: State, flow: int) -> None:
+    errand = state.errands[flow]
+    errand.active = False
+    number = state.copies[errand.copy].number if errand.kind == EDGE else NONE
+    size = state.network.flows[flow].bytes
+    measures.log_transfer(state, flow, errand.kind, errand.subject, number, size)
+    if errand.kind == EDGE:
+        data.edge_arrived(state, errand.copy)
+        return
+    copy = data.shared_file_arrived(state, flow)
+    while copy != NONE:
+        _input_arrived(state, copy)
+        copy = state.copies[copy].next_waiter

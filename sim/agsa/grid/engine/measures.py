@@ -1,0 +1,104 @@
+"""Measures that accumulate as a run goes, and the log of a recorded run."""
+
+from agsa.grid.engine.computing import true_seconds
+from agsa.grid.engine.placement import fits
+from agsa.grid.engine.state import State
+from agsa.grid.results import BROKER, LOST
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.indexes import OutOfRoom
+from agsa.kernel.queue import NEVER
+
+
+@inlined
+def count_winner(state: State, copy: int) -> None:
+    """Account for a copy whose output has arrived first."""
+    given, live, now = state.given, state.copies[copy], state.now
+    run, site = state.output.measures[state.run], state.output.sites[state.run, live.site]
+    size_mi = given.size_mi[state.run, live.task]
+    waiting_s = live.start_s - (given.release_s[live.task] if len(given.release_s) else 0.0)
+    compute_s = live.compute_end_s - live.compute_start_s
+    transfer_s = (live.compute_start_s - live.start_s) + (now - live.compute_end_s)
+    run.copies += 1
+    run.replicas_won += live.replica
+    run.waiting_s += waiting_s
+    run.transfer_s += transfer_s
+    run.compute_s += compute_s
+    run.wasted_fraction -= live.resumed_from * size_mi  # work that was saved is not wasted
+    site.busy_s += now - live.start_s
+    site.work_mi += size_mi
+    site.tasks += 1
+    state.output.finish_s[state.run, live.task] = now
+    state.machines[live.line].last_win_s = now
+    if now > run.makespan_s or live.task < run.last_task:
+        run.makespan_s, run.last_task, run.last_machine = now, live.task, live.line
+        run.last_waiting_s, run.last_transfer_s = waiting_s, transfer_s
+        run.last_compute_s = compute_s
+        state.last_needed_file = live.needs_file
+
+
+@inlined
+def count_loser(state: State, copy: int, outcome: int, reached: float) -> None:
+    """Account for a started copy that was cancelled or lost."""
+    live, run = state.copies[copy], state.output.measures[state.run]
+    run.copies += 1
+    run.copies_lost += outcome == LOST
+    run.wasted_core_s += state.now - live.start_s
+    run.wasted_fraction += (reached - live.resumed_from) * state.given.size_mi[state.run, live.task]
+
+
+@compiled
+def conclude(state: State) -> None:
+    """Work out the measures that need the whole run."""
+    given, run = state.given, state.output.measures[state.run]
+    task, site = run.last_task, state.machines[run.last_machine].site
+    sizes = given.size_mi[state.run]
+    useful_mi = 0.0
+    for number in range(state.output.sites.shape[1]):
+        useful_mi += state.output.sites[state.run, number].work_mi
+    run.wasted_fraction = max(0.0, run.wasted_fraction) / useful_mi if useful_mi else 0.0
+    size_mi, larger = sizes[task], 0
+    for other in range(len(sizes)):
+        larger += sizes[other] > size_mi
+    run.last_size_mi, run.last_size_rank = size_mi, larger + 1
+    run.last_mips, run.last_fastest_s = state.machines[run.last_machine].mips, NEVER
+    for machine in range(len(state.machines)):
+        run.idle_tail_s += run.makespan_s - state.machines[machine].last_win_s
+        if fits(state, task, machine):
+            run.last_fastest_s = min(run.last_fastest_s, true_seconds(state, task, machine))
+    run.idle_tail_s /= len(state.machines)
+    fetched = given.input_bytes[state.run, task]
+    if state.last_needed_file:
+        fetched += given.shared_file_bytes[given.shared_file[task]]
+    alone_s = state.network.seconds_alone(BROKER, site, fetched)
+    alone_s += state.network.seconds_alone(site, BROKER, given.output_bytes[state.run, task])
+    run.last_link_wait_s = max(0.0, run.last_transfer_s - alone_s)
+
+
+@inlined
+def log_copy(state: State, copy: int, outcome: int, reached: float) -> None:
+    """Record a started copy as it ends."""
+    output, live = state.output, state.copies[copy]
+    if output.recording:
+        if output.copy_count == len(output.copies):
+            raise OutOfRoom
+        row = output.copies[output.copy_count]
+        output.copy_count += 1
+        row.task, row.machine, row.number = live.task, live.line, live.number
+        row.replica, row.outcome, row.slowdown = live.replica, outcome, live.slowdown
+        row.assigned_s, row.start_s, row.end_s = live.assigned_s, live.start_s, state.now
+        row.compute_start_s, row.compute_end_s = live.compute_start_s, live.compute_end_s
+        row.resumed_from, row.reached = live.resumed_from, reached
+
+
+@inlined
+def log_transfer(state: State, flow: int, kind: int, subject: int, copy: int, moved: float) -> None:
+    """Record a transfer as it ends. `copy` is the number of the copy that it serves."""
+    output, ended = state.output, state.network.flows[flow]
+    if output.recording:
+        if output.transfer_count == len(output.transfers):
+            raise OutOfRoom
+        row = output.transfers[output.transfer_count]
+        output.transfer_count += 1
+        row.kind, row.subject, row["copy"], row.bytes = kind, subject, copy, moved
+        row.source, row.target = ended.source, ended.target
+        row.start_s, row.end_s = ended.start_s, state.now

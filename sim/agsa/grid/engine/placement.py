@@ -1,0 +1,189 @@
+"""Which copy is in which line, which machines are idle, and which tasks wait."""
+
+from agsa.grid.engine.state import ASSIGNED, FETCHING, OBEY, SPACE_SHARED, UNUSED, State
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.queue import NEVER, NONE
+
+
+@inlined
+def fits(state: State, task: int, machine: int) -> bool:
+    """Whether the machine has the memory and the tags that the task needs."""
+    return len(state.given.need) == 0 or state.given.fits[state.given.need[task], machine]
+
+
+@inlined
+def full_speed_estimate_s(state: State, task: int, machine: int) -> float:
+    """The compute time that the scheduler expects, without background load."""
+    told = state.told
+    if len(told.cost_s):
+        return told.cost_s[task, machine]
+    return told.size_mi[task] / told.full_mips[machine]
+
+
+@inlined
+def add_copy(state: State, task: int, machine: int) -> int:
+    """Put a new copy in line. Returns its machine, or NONE if it waits for its site."""
+    copy = state.copy_pool.take()
+    new, owner = state.copies[copy], state.tasks[task]
+    new.task, new.site, new.stage = task, state.machines[machine].site, ASSIGNED
+    new.sibling, new.first_edge, new.replica = NONE, NONE, owner.copies > 0
+    new.number, new.assigned_s = state.assignments, state.now
+    new.estimate_s = 0.0
+    state.assignments += 1
+    if owner.copies:
+        last = owner.first_copy
+        while state.copies[last].sibling != NONE:
+            last = state.copies[last].sibling
+        state.copies[last].sibling = copy
+    else:
+        owner.first_copy = copy
+        if owner.blockers == 0:
+            state.waiting.remove(state.given.priority[task])
+    owner.copies += 1
+    line = (
+        machine if state.machines[machine].policy == OBEY else _sites_choice(state, task, machine)
+    )
+    _join(state, copy, line)
+    return line if line < len(state.machines) else NONE
+
+
+@inlined
+def remove_copy(state: State, copy: int) -> None:
+    """Take a copy out of its line and its task's chain. A task left with none waits again."""
+    gone = state.copies[copy]
+    owner = state.tasks[gone.task]
+    if owner.first_copy == copy:
+        owner.first_copy = gone.sibling
+    else:
+        before = owner.first_copy
+        while state.copies[before].sibling != copy:
+            before = state.copies[before].sibling
+        state.copies[before].sibling = gone.sibling
+    owner.copies -= 1
+    if owner.winner == NONE and owner.copies == 0 and owner.blockers == 0:
+        state.waiting.add(state.given.priority[gone.task])
+    _leave(state, copy)
+    gone.stage = UNUSED
+    state.copy_pool.give_back(copy)
+
+
+@inlined
+def may_start(state: State, copy: int) -> None:
+    """Have the engine look at this copy before time moves on."""
+    if not state.copies[copy].listed:
+        state.copies[copy].listed = True
+        state.to_start.push(copy)
+
+
+@inlined
+def update_idle(state: State, machine: int) -> None:
+    """Bring the indexes up to date after a machine's line, or its being up, has changed."""
+    up, length = state.machines[machine].up, state.lines[machine].length
+    if up and length == 0:
+        if not state.idle.has(machine):
+            state.idle.add(machine)
+    elif state.idle.has(machine):
+        state.idle.remove(machine)
+    if state.given.has_site_policies:
+        _update_crowding(state, machine)
+
+
+@compiled
+def serve_site_queues(state: State) -> None:
+    """Give the copies that wait at space-shared sites to the machines that are free there."""
+    for site in state.sites_to_serve.items[: state.sites_to_serve.count]:
+        state.site_listed[site] = False
+        copy = state.lines[len(state.machines) + site].first
+        while copy != NONE and _crowding(state, _emptiest(state, site)) == 0:
+            following = state.copies[copy].next
+            machine = _emptiest_fit(state, site, state.copies[copy].task)
+            if _crowding(state, machine) == 0:
+                _leave(state, copy)
+                _join(state, copy, machine)
+            copy = following
+    state.sites_to_serve.count = 0
+
+
+@inlined
+def _join(state: State, copy: int, number: int) -> None:
+    line, new = state.lines[number], state.copies[copy]
+    new.line, new.previous, new.next = number, line.last, NONE
+    if line.length:
+        state.copies[line.last].next = copy
+    else:
+        line.first, line.queued_s = copy, 0.0
+    line.last = copy
+    line.length += 1
+    if number < len(state.machines):
+        if state.told.has_estimates:
+            new.estimate_s = full_speed_estimate_s(state, new.task, number)
+            line.queued_s += new.estimate_s
+        update_idle(state, number)
+    may_start(state, copy)
+
+
+@inlined
+def _leave(state: State, copy: int) -> None:
+    gone = state.copies[copy]
+    line = state.lines[gone.line]
+    line.length -= 1
+    if gone.stage < FETCHING:
+        line.queued_s -= gone.estimate_s
+    if gone.next == NONE:
+        line.last = gone.previous
+    else:
+        state.copies[gone.next].previous = gone.previous
+    if gone.previous != NONE:
+        state.copies[gone.previous].next = gone.next
+    else:
+        line.first = gone.next
+        if gone.next != NONE:
+            may_start(state, gone.next)
+    if gone.line < len(state.machines):
+        update_idle(state, gone.line)
+
+
+@compiled
+def _update_crowding(state: State, machine: int) -> None:
+    at, length = state.machines[machine], state.lines[machine].length
+    state.crowding.set(state.place[machine], length if at.up else NEVER)
+    free = at.up and length == 0 and at.policy == SPACE_SHARED
+    if free and not state.site_listed[at.site]:
+        state.site_listed[at.site] = True
+        state.sites_to_serve.push(at.site)
+
+
+@compiled
+def _sites_choice(state: State, task: int, named: int) -> int:
+    """The line in which a site with its own policy puts a task sent to one of its machines."""
+    site = state.machines[named].site
+    machine = _emptiest_fit(state, site, task)
+    if state.machines[named].policy == SPACE_SHARED:
+        overtakes = state.site_listed[site] and state.lines[len(state.machines) + site].length > 0
+        free = _crowding(state, machine) == 0 and not overtakes
+        return machine if free else len(state.machines) + site
+    return named if _crowding(state, machine) == NEVER else machine
+
+
+@inlined
+def _crowding(state: State, machine: int) -> float:
+    return state.crowding.key_of(state.place[machine])
+
+
+@inlined
+def _emptiest(state: State, site: int) -> int:
+    first, end = state.first_place[site], state.first_place[site + 1]
+    return state.by_site[state.crowding.first_slot_in(first, end)]
+
+
+@compiled
+def _emptiest_fit(state: State, site: int, task: int) -> int:
+    """Of the site's machines that can run the task, the lowest with the fewest copies."""
+    best = _emptiest(state, site)
+    if not fits(state, task, best):
+        best = NONE
+        for machine in state.by_site[state.first_place[site] : state.first_place[site + 1]]:
+            emptier = best == NONE or _crowding(state, machine) < _crowding(state, best)
+            if emptier and fits(state, task, machine):
+                best = machine
+    return best

@@ -1,0 +1,223 @@
+"""The engine's data: what is given, what changes during a run, and what is written out."""
+
+from typing import Annotated
+
+import numpy as np
+
+from agsa.grid.network.network import Network
+from agsa.grid.results import COPY, MEASURES, SITE_MEASURES, TRANSFER
+from agsa.kernel.arrays import (
+    Bools,
+    BoolTable,
+    Floats,
+    FloatTable,
+    Int32s,
+    Int32Table,
+    Ints,
+    IntTable,
+    Records,
+    record,
+)
+from agsa.kernel.indexes import IndexSet, Pool, Stack
+from agsa.kernel.queue import Queue
+from agsa.kernel.sharing import Servers
+from agsa.kernel.struct import Struct
+
+OBEY, SPACE_SHARED, TIME_SHARED = range(3)
+LOAD_KEY, FAILURE_KEY, STRAGGLER_KEY, ESTIMATE_KEY, SCHEDULER_KEY = range(5)  # as in `Seeds`
+
+# A copy's stages, in order.
+UNUSED, ASSIGNED, QUEUED, FETCHING, COMPUTING, RETURNING, ARRIVED = range(7)
+
+TASK = record(
+    copies=np.int32,  # live ones, queued or started
+    first_copy=np.int32,  # they are chained by `sibling`, in order of assignment
+    blockers=np.int32,  # parents that have not ended, plus one until it is released
+    winner=np.int32,  # the machine that finished it, or NONE
+    attempts=np.int32,
+    released=np.bool_,
+    setbacks=np.int16,  # copies lost or cancelled since it last saved any progress
+    saved=np.float64,  # the fraction that a checkpoint holds
+)
+
+# The copies on a machine form a line, and so do those that wait for a space-shared site.
+LINE = record(first=np.int32, last=np.int32, length=np.int32, queued_s=np.float64)
+
+MACHINE = record(
+    mips=np.float64,
+    availability=np.float64,  # the share of its speed that background load leaves
+    last_win_s=np.float64,
+    site=np.int32,
+    policy=np.int8,
+    up=np.bool_,
+)
+
+LIVE_COPY = record(
+    task=np.int32,
+    line=np.int32,  # its machine; or the number of machines + its site, while it waits there
+    site=np.int32,
+    previous=np.int32,
+    next=np.int32,
+    sibling=np.int32,
+    awaited=np.int32,  # things that must arrive before its next stage
+    first_edge=np.int32,  # flow; they are chained by `ERRAND.next`
+    next_waiter=np.int32,  # for the same shared file
+    stage=np.int8,
+    replica=np.bool_,
+    listed=np.bool_,  # is in `to_start`
+    sending=np.bool_,  # the flow with its own number is under way
+    needs_file=np.bool_,  # its shared file was not at the site when it started
+    number=np.int64,
+    estimate_s=np.float64,  # at the machine's full speed, as the scheduler was told
+    assigned_s=np.float64,
+    start_s=np.float64,
+    compute_start_s=np.float64,
+    compute_end_s=np.float64,
+    resumed_from=np.float64,
+    slowdown=np.float64,
+)
+
+# A transfer that is not a copy's own input or output: a shared file or an edge's data.
+ERRAND = record(kind=np.int8, active=np.bool_, subject=np.int32, copy=np.int32, next=np.int32)
+
+ABSENT, PRESENT = 0, -1  # a shared file at a site; any other value is the flow that fetches it
+
+
+class Given(Struct):
+    """The input, which no run changes. Tables have a row for each run; unused arrays are empty."""
+
+    outlives_runs = True
+
+    size_mi: FloatTable
+    input_bytes: FloatTable
+    output_bytes: FloatTable
+    estimate_mi: FloatTable
+    mips: FloatTable
+    estimate_mips: FloatTable
+    site: IntTable
+    keys: IntTable
+    site_policy: Ints
+    has_site_policies: bool
+    cost_s: FloatTable  # tasks × machines
+
+    release_s: Floats
+    by_release: Int32s  # tasks, by when they are released
+    release_times: Floats  # in that order; never before a parent's
+
+    edge_parent: Ints
+    edge_child: Ints
+    edge_bytes: Floats
+    edges_in: Ints  # edges by child; a task's are those from `first_edge_in[task]` to the next
+    first_edge_in: Ints
+    edges_out: Ints
+    first_edge_out: Ints
+
+    shared_file: Ints
+    shared_file_bytes: Floats
+
+    need: Int32s  # tasks that the same machines can run have the same need
+    fits: BoolTable  # needs × machines
+    by_priority: Int32s  # tasks by need, then release, then number
+    priority: Int32s  # its inverse
+    arrival: Int32s  # a task's rank by release, then number
+    first_priority: Ints  # of each need, and the end
+
+    load_period_s: float
+    load_low: float
+    load_high: float
+    load_traces: FloatTable
+    load_random_start: bool
+    refresh_s: float
+    mean_up_s: float
+    mean_down_s: float
+    outage_times: Floats  # down, up, down, up … by machine
+    first_outage_time: Ints
+    checkpoint_interval_s: float
+    checkpoint_cost_s: float
+    straggler_probability: float
+    straggler_slowdown: float
+    size_error: float
+    speed_error: float
+
+
+class Output(Struct):
+    """What the runs leave behind."""
+
+    outlives_runs = True
+
+    measures: Annotated[Records, MEASURES]
+    sites: Annotated[Records, SITE_MEASURES, 2]
+    finish_s: FloatTable
+    recording: bool
+    copies: Annotated[Records, COPY]
+    copy_count: int
+    transfers: Annotated[Records, TRANSFER]
+    transfer_count: int
+
+
+class Told(Struct):
+    """What the scheduler is told. All is empty that it does not declare a need to know."""
+
+    size_mi: Floats
+    cost_s: FloatTable
+    full_mips: Floats  # without background load
+    availability: Floats  # as last reported
+    mips: Floats  # the product of the two
+    has_estimates: bool
+
+
+class State(Struct):
+    """One run in progress."""
+
+    given: Given
+    output: Output
+    told: Told
+    run: int
+    now: float
+
+    tasks: Annotated[Records, TASK]
+    unfinished: int
+    released: int  # how far `given.by_release` has been handled
+    waiting: IndexSet  # priorities of the tasks that are ready and have no copy
+    changed: Stack  # tasks released, made ready, finished or set back since the last decision
+
+    machines: Annotated[Records, MACHINE]
+    lines: Annotated[Records, LINE]
+    idle: IndexSet  # machines that are up and have no copy
+    # Only where sites choose: machines by site, and how crowded each is in that order.
+    by_site: Int32s
+    place: Int32s
+    first_place: Ints
+    crowding: Queue
+    sites_to_serve: Stack  # space-shared sites where a machine has become free
+    site_listed: Bools
+
+    copies: Annotated[Records, LIVE_COPY]
+    copy_pool: Pool
+    assignments: int
+    started: int  # copies that hold a machine
+    to_start: Stack  # copies that may be able to start
+    arrived: Stack  # copies whose output arrived in this instant
+
+    processors: Servers  # a server for each machine; a job is a copy, in seconds at full speed
+    computes_due: Queue
+    network: Network  # a copy's own flow has the copy's number; errands have those after
+    errands: Annotated[Records, ERRAND]
+    errand_pool: Pool
+    site_files: Int32Table
+
+    next_timer_s: float  # the least of the times below, the next release and the next outage
+    next_load_s: float
+    load_periods: int
+    next_refresh_s: float
+    refreshes: int
+    wake_s: float
+    outages_due: Queue
+    outage_events: Ints  # how often each machine has gone down or come up
+
+    decision_due: bool
+    ask_only_if_waiting: bool
+    woken: bool
+    quiet_instants: int
+    last_needed_file: bool  # of the latest winner
+    stopped: Ints  # why the run was stopped: a code from `stops`, a task and a machine

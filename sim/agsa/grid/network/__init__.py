@@ -1,0 +1,1 @@
+"""Transfers over site links and the broker link, shared max-min fairly."""

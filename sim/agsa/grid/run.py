@@ -1,0 +1,171 @@
+"""Simulate a batch of runs under one scheduler."""
+
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from agsa.errors import AgsaError
+from agsa.grid.batch import Batch
+from agsa.grid.catalogue import Choice
+from agsa.grid.checks import check
+from agsa.grid.driver import Driver
+from agsa.grid.engine import stops
+from agsa.grid.engine.prepare import prepare
+from agsa.grid.engine.state import State
+from agsa.grid.results import Results, Schedule
+from agsa.grid.scheduler import Shape
+from agsa.grid.view.grid import Grid
+from agsa.kernel.indexes import OutOfRoom
+from agsa.kernel.intrinsics import method_address
+from agsa.kernel.plugins import blame
+from agsa.kernel.snapshot import Snapshot
+from agsa.kernel.struct import Struct
+
+MAX_COPIES = 200_000_000
+SLOWDOWN_FLOOR_S = 10.0  # as in the usual bounded slowdown
+
+
+class RunError(AgsaError):
+    """One run of a batch failed. `run` is its row."""
+
+    def __init__(self, message: str, run: int = 0) -> None:
+        super().__init__(message)
+        self.run = run
+
+
+def simulate(
+    batch: Batch, choice: Choice, *, record: bool = False, time_decisions: bool = False
+) -> Results:
+    """Run the whole batch. `record` keeps the schedule of a batch of one."""
+    check(batch)
+    if record and len(batch) != 1:
+        raise ValueError("Only a batch of one run can be recorded.")
+    decide = warm(choice)
+    if batch.machine_order is not None and _names_machines(batch):
+        return _one_by_one(batch, choice, record, time_decisions)
+    room, most = 1, MAX_COPIES // (len(batch.workload) + len(batch.platform))
+    while room <= most:
+        try:
+            return _attempt(batch, choice, decide, record, time_decisions, room)
+        except OutOfRoom:  # runs are deterministic, so the same ones can be made with more room
+            room *= 4
+    raise RunError(f"The scheduler {choice.name} made more copies than a run can hold.")
+
+
+def warm(choice: Choice) -> int:
+    """Compile or load the engine and the scheduler. Returns the address of its `decide`, or 0."""
+    Driver.resume.compile((Driver._numba_type_,))  # type: ignore[attr-defined]
+    if not choice.compiled:
+        return 0
+    with blame(f"The scheduler {choice.name} cannot be compiled", choice.file):
+        return method_address(choice.cls, "decide", Grid)
+
+
+def _attempt(
+    batch: Batch, choice: Choice, decide: int, record: bool, timed: bool, room: int
+) -> Results:
+    began = time.perf_counter()
+    state = prepare(batch, choice.knows, record, room)
+    grid = _view(state, choice.knows)
+    given = state.given
+    sizes = len(given.shared_file_bytes), len(given.edge_child)
+    shape = Shape(grid.task_count, grid.machine_count, grid.site_count, *sizes)
+    driver = Driver(grid=grid, decide=decide, timed=timed and bool(decide), runs=len(batch))
+    try:
+        with blame("", choice.file, unless=(stops.Stopped, OutOfRoom)):
+            if decide:
+                deciding_s = _drive_compiled(driver, choice.create(shape))
+            else:
+                deciding_s = _drive_python(driver, choice, shape)
+    except (stops.Stopped, AgsaError) as error:
+        stopped = isinstance(error, stops.Stopped)
+        cause = stops.explain(state) if stopped else f"at {state.now:g} s it raised {error}"
+        raise RunError(f"The scheduler {choice.name} failed: {cause}", driver.run) from None
+    seconds, output = time.perf_counter() - began, state.output
+    _add_response_measures(state)
+    copies = np.sort(output.copies[: output.copy_count], order="number") if record else None
+    schedule = Schedule(copies, output.transfers[: output.transfer_count]) if record else None
+    deciding_s = deciding_s if timed else math.nan
+    return Results(output.measures, output.sites, output.finish_s, seconds, deciding_s, schedule)
+
+
+def _drive_compiled(driver: Driver, scheduler: object) -> float:
+    assert isinstance(scheduler, Struct)
+    driver.scheduler = scheduler.address
+    if driver.runs > 1:
+        driver.fresh = Snapshot(driver.grid, scheduler)
+    began = time.perf_counter()
+    driver.resume()
+    return (time.perf_counter() - began) * driver.decision_ticks / max(1, driver.total_ticks)
+
+
+def _drive_python(driver: Driver, choice: Choice, shape: Shape) -> float:
+    grid, resume, deciding_s = driver.grid, driver.resume, 0.0
+    if driver.runs > 1:
+        driver.fresh = Snapshot(grid)
+    while resume():
+        if grid.is_first_decision:
+            decide = choice.create(shape).decide
+        began = time.perf_counter()
+        decide(grid)
+        deciding_s += time.perf_counter() - began
+    return deciding_s
+
+
+def _view(state: State, knows: tuple[str, ...]) -> Grid:
+    size_mi, mips = state.told.size_mi.view(), state.told.mips.view()
+    size_mi.flags.writeable = mips.flags.writeable = False
+    return Grid(
+        task_count=len(state.tasks),
+        machine_count=len(state.machines),
+        site_count=len(state.given.site_policy),
+        has_requirements=len(state.given.need) > 0,
+        has_edges=len(state.given.edge_child) > 0,
+        has_costs=len(state.given.cost_s) > 0,
+        size_mi=size_mi,
+        mips=mips,
+        _knows_files="files" in knows,
+        _knows_progress="progress" in knows,
+        _state=state,
+    )
+
+
+def _add_response_measures(state: State) -> None:
+    given, measures, response_s = state.given, state.output.measures, state.output.finish_s
+    if len(given.release_s):
+        response_s = np.maximum(response_s - given.release_s, 0.0)
+    measures["mean_response_s"] = response_s.mean(axis=1)
+    rank = math.ceil(0.95 * len(state.tasks)) - 1  # nearest rank
+    measures["p95_response_s"] = np.partition(response_s, rank, axis=1)[:, rank]
+    if len(given.cost_s):
+        typical_s = np.tile(given.cost_s.mean(axis=1), (len(measures), 1))
+    else:
+        typical_s = given.size_mi / given.mips.mean(axis=1, keepdims=True)
+    slowdown = np.divide(response_s, typical_s.clip(SLOWDOWN_FLOOR_S, out=typical_s), out=typical_s)
+    measures["mean_slowdown"] = slowdown.clip(1.0, out=slowdown).mean(axis=1)
+
+
+def _names_machines(batch: Batch) -> bool:
+    """Whether the input refers to machines by number in tables that have no row for each run."""
+    workload = batch.workload
+    by_machine = (workload.cost_s, workload.memory_mb, workload.tags)
+    return bool(batch.conditions.outages) or any(table is not None for table in by_machine)
+
+
+def _one_by_one(batch: Batch, choice: Choice, record: bool, timed: bool) -> Results:
+    each = []
+    for run in range(len(batch)):
+        try:
+            each.append(simulate(batch.only(run), choice, record=record, time_decisions=timed))
+        except RunError as error:
+            raise RunError(str(error), run) from None
+    return replace(
+        each[0],
+        measures=np.concatenate([one.measures for one in each]),
+        sites=np.concatenate([one.sites for one in each]),
+        finish_s=np.concatenate([one.finish_s for one in each]),
+        sim_seconds=sum(one.sim_seconds for one in each),
+        decision_seconds=sum(one.decision_seconds for one in each),
+    )

@@ -1,0 +1,98 @@
+"""What a scheduler is. Built-in ones and plug-ins import this module and nothing else of agsa."""
+
+from typing import ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+
+from agsa.grid.batch import Batch
+from agsa.grid.view.grid import Grid
+from agsa.kernel.arrays import Bools, Floats, FloatTable, Ints, IntTable
+from agsa.kernel.policy import compile_policy
+from agsa.kernel.queue import NEVER, NONE, TIE, Queue
+
+__all__ = [
+    "NEVER",
+    "NONE",
+    "TIE",
+    "Bools",
+    "FloatTable",
+    "Floats",
+    "Grid",
+    "IntTable",
+    "Ints",
+    "Queue",
+    "Reactive",
+    "Shape",
+    "Static",
+    "compiled",
+]
+
+KNOWLEDGE = ("sizes", "speeds", "files", "progress")
+Policy = TypeVar("Policy")
+
+
+class Shape(NamedTuple):
+    """The sizes that a scheduler's own arrays may need."""
+
+    tasks: int
+    machines: int
+    sites: int
+    files: int
+    edges: int
+
+
+class Scheduler:
+    """Annotated attributes are parameters; those that start with `_` are state, fresh each run."""
+
+    paper: ClassVar[str] = ""
+    knows: ClassVar[tuple[str, ...]] = KNOWLEDGE  # empty for a blind scheduler
+
+    def setup(self, shape: Shape) -> None:
+        """Allocate state. Always plain Python; raise ValueError to refuse a parameter."""
+
+    def unfit(self, batch: Batch) -> str | None:
+        """Why a study should skip this scheduler for these runs. Always plain Python."""
+        return None
+
+    def decide(self, grid: Grid) -> None:
+        """Called at time 0, and after each instant in which a task or a machine changed state."""
+        raise NotImplementedError("a Reactive scheduler must define decide(self, grid)")
+
+
+class Reactive(Scheduler):
+    """A rule that answers events: define `decide`."""
+
+
+class Static(Scheduler):
+    """A rule that gives each machine a queue: define `plan`.
+
+    It is asked again for tasks that are released, made ready or lost later.
+    """
+
+    replan_s: float = 0.0  # if not 0, take back and plan again the unstarted tasks this often
+    replan_on_completion: bool = False  # do so whenever a machine is idle
+    _next_replan_s: float = 0.0
+
+    def plan(self, grid: Grid, tasks: Ints) -> None:
+        """Call `grid.assign(task, machine)` for each task, in the order of the queues."""
+        raise NotImplementedError("a Static scheduler must define plan(self, grid, tasks)")
+
+    def decide(self, grid: Grid) -> None:
+        if grid.is_first_decision and not self.replan_on_completion:
+            grid.ask_only_if_waiting()
+        if self.replan_on_completion and grid.idle_count():
+            grid.withdraw_queued()
+        if self.replan_s > 0.0 and grid.now * (1 + TIE) >= self._next_replan_s:
+            grid.withdraw_queued()
+            periods = np.floor(grid.now * (1 + TIE) / self.replan_s) + 1
+            self._next_replan_s = periods * self.replan_s
+            grid.wake_at(self._next_replan_s)
+        if grid.waiting_count():
+            tasks = grid.with_a_machine_up(grid.waiting_tasks())
+            if len(tasks):
+                self.plan(grid, tasks)
+
+
+def compiled(policy: Policy) -> Policy:
+    """Run a scheduler class, or a function that it calls, at compiled speed (with Numba)."""
+    return compile_policy(policy, python_only=("setup", "unfit"))

@@ -1,0 +1,1 @@
+"""The built-in schedulers: a file each, written like any plug-in."""

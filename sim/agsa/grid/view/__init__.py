@@ -1,0 +1,1 @@
+"""What a scheduler is given: facts, then estimates, then the means to decide."""

@@ -1,0 +1,159 @@
+"""What a scheduler may see if it declares that it must know it."""
+
+import numpy as np
+
+from agsa.grid.engine import computing, placement, stops
+from agsa.grid.engine.state import ABSENT, COMPUTING, FETCHING, PRESENT
+from agsa.grid.results import BROKER
+from agsa.grid.view.facts import Facts
+from agsa.kernel.arrays import Floats
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.queue import NEVER, NONE
+
+
+class Estimates(Facts):
+    """Asking for what `knows` does not list stops the run."""
+
+    size_mi: Floats  # estimates; empty without "sizes"
+    mips: Floats  # estimates, less the load last reported; empty without "speeds"
+    has_costs: bool  # times come from a matrix, and not from size ÷ speed
+    _knows_files: bool
+    _knows_progress: bool
+
+    # Estimates: these need "sizes" and "speeds"
+
+    @inlined
+    def estimate_s(self, task: int, machine: int) -> float:
+        """The task's compute time on the machine; infinite if the machine cannot run it."""
+        self._require(self._state.told.has_estimates)
+        if not self.fits(task, machine):
+            return NEVER
+        full_speed_s = placement.full_speed_estimate_s(self._state, task, machine)
+        return full_speed_s / self._state.told.availability[machine]
+
+    @compiled
+    def estimates_s(self, task: int) -> Floats:
+        """`estimate_s` on every machine."""
+        times_s = np.empty(self.machine_count)
+        for machine in range(self.machine_count):
+            times_s[machine] = self.estimate_s(task, machine)
+        return times_s
+
+    @compiled
+    def free_s(self, machine: int) -> float:
+        """When the machine should have computed all its copies; infinite while it is down."""
+        state = self._state
+        self._require(state.told.has_estimates)
+        if not self.is_up(machine):
+            return NEVER
+        line, availability = state.lines[machine], state.told.availability[machine]
+        left_s, copy = max(0.0, line.queued_s) / availability if line.length else 0.0, line.first
+        while copy != NONE and state.copies[copy].stage >= FETCHING:
+            live = state.copies[copy]
+            if live.stage <= COMPUTING:
+                spent_s = state.now - live.compute_start_s if live.stage == COMPUTING else 0.0
+                needed_s = live.estimate_s * (1.0 - live.resumed_from) / availability
+                left_s += max(0.0, needed_s - spent_s)
+            copy = live.next
+        return state.now + left_s
+
+    @compiled
+    def free_times_s(self) -> Floats:
+        """`free_s` of every machine."""
+        times_s = np.empty(self.machine_count)
+        for machine in range(self.machine_count):
+            times_s[machine] = self.free_s(machine)
+        return times_s
+
+    # Live copies
+
+    @compiled
+    def elapsed_s(self, task: int, machine: int) -> float:
+        """How long this copy has been computing."""
+        live = self._state.copies[self._copy(task, machine)]
+        if live.stage < COMPUTING:
+            return 0.0
+        return (
+            self._state.now if live.stage == COMPUTING else live.compute_end_s
+        ) - live.compute_start_s
+
+    @compiled
+    def progress(self, task: int, machine: int) -> float:
+        """The fraction of its own work that this copy has done. Needs "progress"."""
+        self._require(self._knows_progress)
+        copy = self._copy(task, machine)
+        live = self._state.copies[copy]
+        if live.stage < COMPUTING:
+            return 0.0
+        reached = computing.progress(self._state, copy)[0]
+        return (reached - live.resumed_from) / (1.0 - live.resumed_from)
+
+    # Data: these need "files"
+
+    @inlined
+    def input_bytes(self, task: int) -> float:
+        """The size of the task's own input."""
+        self._require(self._knows_files)
+        return self._state.given.input_bytes[self._state.run, self._task(task)]
+
+    @inlined
+    def output_bytes(self, task: int) -> float:
+        """The size of the task's output."""
+        self._require(self._knows_files)
+        return self._state.given.output_bytes[self._state.run, self._task(task)]
+
+    @inlined
+    def shared_file(self, task: int) -> int:
+        """The file that the task shares with others."""
+        self._require(self._knows_files)
+        files = self._state.given.shared_file
+        return files[self._task(task)] if len(files) else NONE
+
+    @inlined
+    def shared_bytes(self, task: int) -> float:
+        """The size of the task's shared file."""
+        file = self.shared_file(task)
+        return 0.0 if file == NONE else self._state.given.shared_file_bytes[file]
+
+    @compiled
+    def missing_bytes(self, task: int, machine: int) -> float:
+        """How much of the task's shared file has yet to reach the machine's site."""
+        state, file = self._state, self.shared_file(task)
+        flow = PRESENT if file == NONE else state.site_files[self.site(machine), file]
+        if flow == PRESENT:
+            return 0.0
+        return self.shared_bytes(task) if flow == ABSENT else state.network.unsent(flow, state.now)
+
+    @inlined
+    def transfer_s(self, size: float, machine: int, other: int = NONE) -> float:
+        """The time of a lone transfer between a machine and the broker, or another machine."""
+        self._require(self._knows_files)
+        if machine == other:
+            return 0.0
+        far_end = BROKER if other == NONE else self.site(other)
+        return self._state.network.seconds_alone(self.site(machine), far_end, size)
+
+    @inlined
+    def edge_bytes(self, edge: int) -> float:
+        """The data that an edge carries."""
+        self._require(self._knows_files)
+        return self._state.given.edge_bytes[self._edge(edge)]
+
+    @inlined
+    def _require(self, known: bool) -> None:
+        if not known:
+            stops.stop(self._state, stops.UNDECLARED, NONE, NONE)
+
+    @inlined
+    def _find_copy(self, task: int, machine: int) -> int:
+        copy = self._state.tasks[self._task(task)].first_copy
+        while copy != NONE and self._state.copies[copy].line != machine:
+            copy = self._state.copies[copy].sibling
+        return copy
+
+    @inlined
+    def _copy(self, task: int, machine: int) -> int:
+        copy = self._find_copy(task, self._machine(machine))
+        if copy == NONE:
+            stops.stop(self._state, stops.NO_SUCH_COPY, task, machine)
+        return copy

@@ -4,14 +4,16 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from agsa.analysis.comparisons import Cube, compare
+from agsa.analysis.comparisons import BETTER, INCONCLUSIVE, Cube, both_ways, compare
 from agsa.analysis.database import Database, quoted
 from agsa.analysis.paired import TIE, geometric_interval, mean_interval
 from agsa.study.kind import Study
 
+BEST = "best"
+
 
 def add_statistics(db: Database, study: Study) -> None:
-    """Store `comparisons`, `scores`, `ranking`, `friedman` and `overall` for the objective."""
+    """Store the tables that compare the policies on the objective: see docs/statistics.md."""
     scenarios, policy = db.table("scenarios"), study.subject
     lower_is_better = not scenarios["higher_is_better"][0]
     runs = db.frame(
@@ -20,10 +22,14 @@ def add_statistics(db: Database, study: Study) -> None:
     )
     exact = scenarios.filter(~pl.col("random"))["scenario"] if "random" in scenarios else ()
     options: dict = {"margin": study.margin, "lower_is_better": lower_is_better}
-    focus = study.focus if study.focus in runs[policy].unique().to_list() else None
-    db.store("comparisons", compare(runs, "value", policy, exact=exact, focus=focus, **options))
+    comparisons = compare(runs, "value", policy, exact=exact, **options)
+    db.store("comparisons", comparisons)
+    if study.focus is not None:
+        focused = compare(runs, "value", policy, exact=exact, focus=study.focus, **options)
+        db.store("focus_comparisons", focused)
     by_scenario = scores(runs, "value", policy, lower_is_better=lower_is_better)
     db.store("scores", by_scenario)
+    db.store("standings", standings(by_scenario, comparisons, policy))
     db.store("ranking", ranking(by_scenario, policy))
     db.store("friedman", friedman(by_scenario, policy))
     scenarios_as_pairs = by_scenario.select(policy, "value", replication="scenario", scenario=0)
@@ -52,6 +58,27 @@ def scores(
     return frame.with_columns(
         low=pl.col("low").clip(lower_bound=0), ratio_to_best=gap.over("scenario").fill_nan(1.0)
     ).with_columns(rank=_rank(lower_is_better))
+
+
+def standings(
+    scores: pl.DataFrame, comparisons: pl.DataFrame, policy: str = "scheduler"
+) -> pl.DataFrame:
+    """Each policy against the one with the best score in its scenario."""
+    best = pl.col(policy).sort_by("rank", policy).first().over("scenario")
+    pairs = both_ways(comparisons).rename({"a": policy, "b": "best"})
+    is_best = pl.col(policy) == pl.col("best")
+    # Scores and tests can disagree where zeros or missing values make them weigh runs unlike.
+    verdict = pl.col("verdict").replace(BETTER, INCONCLUSIVE).fill_null(INCONCLUSIVE)
+    return (
+        scores.select("scenario", policy, best=best)
+        .join(pairs, on=["scenario", policy, "best"], how="left", maintain_order="left")
+        .select(
+            *("scenario", policy, "best"),
+            pl.when(is_best).then(1.0).otherwise("ratio").alias("ratio"),
+            *("low", "high", "p"),
+            standing=pl.when(is_best).then(pl.lit(BEST)).otherwise(verdict),
+        )
+    )
 
 
 def ranking(scores: pl.DataFrame, policy: str = "scheduler") -> pl.DataFrame:

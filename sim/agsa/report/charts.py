@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -153,6 +154,20 @@ def label_rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_yticks(range(len(labels)), map(short, labels))
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(False, axis="y")
+
+
+def strips(
+    axes: Axes,
+    rows: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    height: float = 0.8,
+    **style: Any,
+) -> None:
+    """Horizontal bars as one artist, which is many times quicker than `Axes.barh`."""
+    top, bottom = rows - height / 2, rows + height / 2
+    corners: Any = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
+    axes.add_collection(PolyCollection(corners.transpose(2, 0, 1), **{"linewidths": 0} | style))
 
 
 def short(label: str, most: int = 44) -> str:

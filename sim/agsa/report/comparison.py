@@ -1,16 +1,202 @@
-"""The paired comparison of a study's objective, as sections."""
+"""The paired comparison of a study's objective, as sections that serve every kind."""
 
+from functools import partial
+
+import polars as pl
+
+from agsa.analysis.comparisons import BETTER, EQUIVALENT, EXACT, INCONCLUSIVE, TOO_FEW, WORSE
 from agsa.analysis.database import Database
-from agsa.report.content import Section, Table
+from agsa.analysis.paired import ALPHA, replications_needed
+from agsa.report import comparison_charts as draw
+from agsa.report import words
+from agsa.report.content import Block, Column, Figure, Link, Name, Note, Section, Table, Text
+from agsa.report.field import Field
 from agsa.study.kind import Study
 
+RATIO_COLUMNS: dict[str, str | Column] = {
+    "ratio": Column("Ratio", words.ratio),
+    "low": Column("95% from", words.ratio),
+    "high": Column("to", words.ratio),
+}
+TEST_COLUMNS = RATIO_COLUMNS | {"p": Column("p", words.p_value), "verdict": "Verdict"}
+PAIR_COLUMNS = {"a": Column("a", code=True), "b": Column("b", code=True)} | TEST_COLUMNS
 
-def sections(db: Database, study: Study) -> list[Section]:
-    """The report of a kind that has no page of its own."""
-    table = Table(
-        name="comparisons",
-        title="Every pair in every scenario",
-        caption="The ratio is a ÷ b, with its 95% interval. The verdict is about a.",
-        data=db.table("comparisons"),
+
+def sections(db: Database, study: Study, measure: str = "", unit: str = "") -> list[Section]:
+    """Ratios and ranking. `measure` is the objective in words, by default its column's name."""
+    measure = measure or db.value("SELECT objective FROM scenarios").replace("_", " ")
+    return compared(Field(db, study, measure, unit))
+
+
+def compared(field: Field) -> list[Section]:
+    if len(field.policies) < 2:
+        return []
+    return [_focus(field), _ratios(field), _ranking(field)]
+
+
+def too_few(field: Field) -> list[Block]:
+    """A warning, if some scenario has too few replications for any test to pass."""
+    short = field.db.frame(
+        "SELECT scenario, count(p) AS tests FROM comparisons GROUP BY ALL HAVING bool_or(note = ?)",
+        TOO_FEW,
     )
-    return [Section("ratios", "Ratios and verdicts", [table])]
+    if short.is_empty():
+        return []
+    needed = replications_needed(max(short["tests"]))
+    text = (
+        f"In {words.count(len(short), 'scenario')} no difference, however large, could be shown "
+        f"to be significant. That takes at least {needed} replications."
+    )
+    return [Note("Too few replications", text)]
+
+
+def _ratios(field: Field) -> Section:
+    pairs, margin = field.table("comparisons"), words.percent(field.study.margin)
+    standings = field.table("standings").join(
+        field.db.table("scores").select("scenario", field.policy, "value"),
+        on=["scenario", field.policy],
+        maintain_order="left",
+    )
+    method = (
+        f"Every {field.noun} met the same random draws, so runs are compared in pairs. A ratio is "
+        f"the geometric mean of the paired ratios of {field.measure}. A verdict of better or worse "
+        "needs Wilcoxon's test to pass at 5%, after Holm's correction within the scenario. "
+        f"Equivalent means that the whole 95% interval lies within {margin}. Anything else is "
+        "inconclusive, which does not mean equal."
+    )
+    if (pairs["method"] != "geometric mean").any():
+        method += " A pair with a value of zero gets the ratio of its means instead."
+    if (pairs["note"] == EXACT).any():
+        method += " Where nothing is random, the ratio is exact and there is no test."
+    few = len(standings) <= draw.MOST_INTERVALS
+    named = standings["scenario"].n_unique() <= draw.MOST_NAMED_ROWS
+    caption = f"Lines are 95% intervals. The grey band is the {margin} margin of equivalence."
+    if not few:
+        caption = "Darker is further behind; a beige cell did not run. " + (
+            "• is the best, = is equivalent to it, and ? is inconclusive. The rest are worse."
+            if named
+            else "There is a row for each scenario, of which only some are named."
+        )
+    blocks: list[Block] = [
+        method,
+        Figure(
+            name="ratio-to-best",
+            title=f"Each {field.noun}'s {field.measure} against the best in its scenario",
+            caption=caption,
+            data=standings,
+            draw=partial(draw.intervals if few else draw.shades, field),
+        ),
+        Table(
+            name="standings",
+            title="Ratios to the best, with intervals and verdicts",
+            caption="The best of a scenario is the one with the best typical value.",
+            data=standings.rename({"standing": "verdict"}),
+            columns={"scenario": "Scenario", field.policy: field.heading, "value": field.label}
+            | TEST_COLUMNS,
+        ),
+        Table(
+            name="comparisons",
+            title="Every pair in every scenario",
+            caption="The ratio is a ÷ b, and the verdict is about a.",
+            data=pairs,
+            columns={"scenario": "Scenario"} | PAIR_COLUMNS,
+            folded=True,
+        ),
+    ]
+    return Section("ratios", "Ratios and verdicts", blocks)
+
+
+def _ranking(field: Field) -> Section:
+    test = field.db.table("friedman").row(0, named=True)
+    if test["p"] is None:
+        return Section("across-scenarios", "", [])
+    found = "differ" if test["p"] < ALPHA else "cannot be shown to differ"
+    text = (
+        f"Each of {test['scenarios']:,} scenarios counts once. By Friedman's test the ranks {found} "
+        f"(χ² = {test['statistic']:,.1f}, p {'= ' * (test['p'] >= 0.001)}{words.p_value(test['p'])})."
+        " A ranking describes this mix of scenarios, and another mix may give another."
+    )
+    if left := len(field.scenarios) - test["scenarios"]:
+        text += f" It leaves out {words.count(left, 'scenario')} that some could not run."
+    if unranked := field.policies[test["policies"] :]:
+        text += f" It leaves out {words.names(unranked)}, which skipped scenarios."
+    blocks: list[Block] = [
+        text,
+        Table(
+            name="ranking",
+            title="Ranking",
+            caption=f"Factors compare {field.measure} with the best of each scenario.",
+            data=field.ranking,
+            columns={
+                field.policy: field.heading,
+                "mean_rank": Column("Mean rank", ".2f"),
+                "firsts": "Scenarios first",
+                "ratio_to_best": Column("Typical factor", words.ratio),
+                "worst_ratio": Column("Worst factor", words.ratio),
+            },
+        ),
+        Figure(
+            name="critical-difference",
+            title="Critical-difference diagram",
+            caption="A black bar joins those that the pairwise Wilcoxon tests, with Holm's "
+            "correction, do not separate. That does not make them equal.",
+            data=field.ranking,
+            draw=partial(draw.critical_difference, field),
+        ),
+        Figure(
+            name="performance-profiles",
+            title="Performance profiles",
+            caption="Higher is better. A curve starts at the share of scenarios in which it is "
+            "first, and reaches its top at its worst case.",
+            data=draw.profile_points(field),
+            draw=partial(draw.performance_profiles, field),
+        ),
+        Table(
+            name="overall",
+            title="Every pair across the scenarios",
+            caption="The ratio is a ÷ b. Its interval and test take each scenario as one pair.",
+            data=field.db.table("overall"),
+            columns=PAIR_COLUMNS | {"pairs": "Scenarios"},
+            folded=True,
+        ),
+    ]
+    return Section("across-scenarios", "Ranking across scenarios", blocks)
+
+
+def _focus(field: Field) -> Section:
+    if not field.db.has("focus_comparisons"):
+        return Section("focus", "", [])
+    focus, pairs = str(field.study.focus), field.table("focus_comparisons")
+    verdicts = (BETTER, EQUIVALENT, INCONCLUSIVE, WORSE)
+    tally = pairs.group_by("b").agg((pl.col("verdict") == v).sum().alias(v) for v in verdicts)
+    overall = field.overall.filter(pl.col("a") == focus).select("b", *RATIO_COLUMNS)
+    tally = field.ordered(tally.join(overall, on="b").rename({"b": field.policy}))
+    totals = words.listed(f"{v} in {tally[v].sum():,}" for v in verdicts if tally[v].sum())
+    beaten = pairs.filter(pl.col("verdict") == WORSE)["scenario"].unique().to_list()
+    weakness = Text("Some rival beats it ", field.where(beaten), ".") if beaten else ""
+    blocks: list[Block] = [
+        Text(
+            f"Of {words.count(len(pairs), 'comparison')} with a rival in a scenario, ",
+            *(Name(focus), " is ", totals, ". ", weakness, " "),
+            Link("Each comparison", "focus-comparisons"),
+        ),
+        Table(
+            name="focus-summary",
+            title=f"{focus} against each rival",
+            caption=f"The ratio is its {field.measure} ÷ the rival's, over all scenarios. The "
+            "counts are of scenarios, and Holm's correction covers only these comparisons.",
+            data=tally,
+            columns={field.policy: Column("Rival", code=True)}
+            | RATIO_COLUMNS
+            | {verdict: verdict.capitalize() for verdict in verdicts},
+        ),
+        Table(
+            name="focus-comparisons",
+            title=f"{focus} against each rival in each scenario",
+            caption=f"The ratio is its {field.measure} ÷ the rival's.",
+            data=pairs,
+            columns={"scenario": "Scenario", "b": Column("Rival", code=True)} | TEST_COLUMNS,
+            folded=True,
+        ),
+    ]
+    return Section("focus", f"{focus} against the rest", blocks)

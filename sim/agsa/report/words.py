@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from agsa.report.content import Name, Text
@@ -63,5 +63,25 @@ def listed(items: Iterable[str | Text], last: str = "and", most: int = 6) -> Tex
     return Text(*parts)
 
 
-def names(policies: Iterable[str], last: str = "and") -> Text:
-    return listed(map(Name, policies), last)
+def names(policies: Iterable[str], last: str = "and", most: int = 6) -> Text:
+    return listed(map(Name, policies), last, most)
+
+
+def change(ratio: float) -> str:
+    """A ratio in words, as in "12% below"."""
+    if ratio >= 2:
+        return f"{number(float(ratio))} times"
+    return f"{percent(abs(ratio - 1))} {'below' if ratio < 1 else 'above'}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    """The interval of a ratio, or nothing if the ratio is exact or has none."""
+    if low is None or high is None or low == high:
+        return ""
+    return f"95% interval of the ratio: {ratio(low)} to {ratio(high)}"
+
+
+def span(values: Iterable[float], show: Callable[[float], str] = number) -> str:
+    """The least and the greatest, or one of them if they read alike."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(map(show, (ordered[0], ordered[-1]))))

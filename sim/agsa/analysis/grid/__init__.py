@@ -1,0 +1,1 @@
+"""The AGSA method on a grid study: metrics, diagnoses and recommendations."""

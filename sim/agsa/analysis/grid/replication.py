@@ -1,0 +1,94 @@
+"""What replication gains over the best scheduler that makes no copies, and where it breaks even."""
+
+import polars as pl
+
+from agsa.analysis.axes import axes
+from agsa.analysis.comparisons import BETTER, both_ways
+from agsa.analysis.database import Database
+
+ANY, BLIND = "any", "blind"
+
+# Axes along which a grid gets more troublesome: +1 as the value grows, -1 as it shrinks.
+TROUBLES = {
+    "stragglers_probability": 1,
+    "stragglers_slowdown": 1,
+    "failures_mean_up_s": -1,
+    "failures_mean_down_s": 1,
+    "size_error": 1,
+    "speed_error": 1,
+    "refresh_s": 1,
+}
+
+
+def replication_gains(db: Database) -> pl.DataFrame:
+    """Each scheduler that makes copies, in each scenario, against the best one that makes none.
+
+    That baseline is chosen `among` all of them, and again among the blind ones.
+    """
+    entrants = db.frame("""
+        SELECT scenario, scheduler, value, wasted_core_h, knows = '' AS blind,
+            max(copies_cancelled + replicas_won) OVER (PARTITION BY scheduler) > 0 AS replicates
+        FROM scores JOIN metrics USING (scenario, scheduler) JOIN schedulers USING (scheduler)
+        ORDER BY scenario, value, scheduler""")
+    plain = entrants.filter(~pl.col("replicates"))
+    baselines = pl.concat(
+        field.unique("scenario", keep="first").select(
+            "scenario", among=pl.lit(among), baseline="scheduler", baseline_core_h="wasted_core_h"
+        )
+        for among, field in ((ANY, plain), (BLIND, plain.filter("blind")))
+    )
+    pairs = both_ways(db.table("comparisons")).rename({"a": "scheduler", "b": "baseline"})
+    return (
+        entrants.filter("replicates")
+        .join(baselines, on="scenario")
+        .join(pairs, on=["scenario", "scheduler", "baseline"])
+        .select(
+            *("scenario", "scheduler", "among", "baseline", "ratio", "low", "high", "verdict"),
+            extra_core_h=pl.col("wasted_core_h") - pl.col("baseline_core_h"),
+        )
+        .sort("scenario", "scheduler", "among")
+    )
+
+
+def sweeps(scenarios: pl.DataFrame) -> pl.DataFrame:
+    """The lines of scenarios that differ in one trouble alone, each from mild to harsh.
+
+    A line is named after its first scenario. A null `level` is the trouble's absence.
+    """
+    varying = axes(scenarios)
+    lines = [pl.DataFrame(schema={"axis": str, "line": str, "scenario": str, "level": float})]
+    for axis in (axis for axis in TROUBLES if axis in varying):
+        others = [pl.col(other) for other in varying if other not in (axis, "conditions")]
+        rest = pl.struct(pl.lit(0), *others)
+        lines.append(
+            scenarios.sort(pl.col(axis) * TROUBLES[axis], "position")
+            .filter(pl.col(axis).n_unique().over(rest) > 1)
+            .select(
+                axis=pl.lit(axis),
+                line=pl.col("scenario").first().over(rest),
+                scenario="scenario",
+                level=pl.col(axis).cast(pl.Float64),
+            )
+        )
+    return pl.concat(lines)
+
+
+def break_even(gains: pl.DataFrame, scenarios: pl.DataFrame) -> pl.DataFrame:
+    """For each line and scheduler, the mildest level from which replication is always better.
+
+    Where there is none, `pays` is false and the row is that of the harshest level.
+    """
+    keys = ["axis", "line", "scheduler", "among"]
+    steps = sweeps(scenarios).join(gains, on="scenario", maintain_order="left")
+    steps = steps.with_columns(
+        pays=(pl.col("verdict") != BETTER).cum_sum(reverse=True).over(keys) == 0
+    )
+    harshest = pl.int_range(pl.len()).over(keys) == pl.len().over(keys) - 1
+    return (
+        steps.filter(pl.col("pays") | harshest)
+        .unique(keys, keep="first")
+        .select(
+            *keys, "pays", "level", "scenario", "baseline", "ratio", "low", "high", "extra_core_h"
+        )
+        .sort(keys)
+    )

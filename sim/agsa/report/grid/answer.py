@@ -1,0 +1,232 @@
+"""The opening of the report: which scheduler to use where, by how much, and at what cost."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from agsa.analysis.comparisons import BETTER, EQUIVALENT, INCONCLUSIVE, WORSE
+from agsa.analysis.grid.recommendation import TIED, UNDECIDED
+from agsa.analysis.ranking import BEST
+from agsa.report import words
+from agsa.report.comparison import RATIO_COLUMNS, too_few
+from agsa.report.content import (
+    Block,
+    Bullets,
+    Column,
+    Figure,
+    Link,
+    Name,
+    Section,
+    Strong,
+    Table,
+    Text,
+)
+from agsa.report.field import Field
+from agsa.report.grid import inputs, replication, winners_map
+
+_MOST_ADVICE = 5
+
+
+def section(field: Field) -> Section:
+    if len(field.policies) == 1:
+        return Section("answer", "The answer", [_alone(field), *inputs.caveats(field)])
+    picks = field.table("recommendations")
+    advice = [*_advice(field, picks), *_undecided(field, picks), *_blind(field)]
+    advice += replication.headlines(field)
+    blocks: list[Block] = [_lead(field, picks), *([Bullets(advice)] if advice else [])]
+    blocks += [*too_few(field), *inputs.caveats(field)]
+    if len(picks) > 1:
+        blocks.append(
+            Figure(
+                name="winners",
+                title="Which scheduler to use where",
+                caption="A cell is a scenario. Among equivalent schedulers it shows the least "
+                "wasteful. A hollow mark leads, but the data do not set it apart from every rival.",
+                data=field.scenarios.join(
+                    picks.select("scenario", "scheduler", "status"), on="scenario", how="left"
+                ),
+                draw=partial(winners_map.draw, field),
+            )
+        )
+    blocks.append(
+        Table(
+            name="recommendations",
+            title="The recommendation for each scenario",
+            caption=f"The ratio is its {field.measure} ÷ that of the best scheduler shown to be "
+            "worse. Clear: it beats all others. Tied: the others are equivalent or worse.",
+            data=picks,
+            columns={"scenario": "Scenario", "scheduler": Column("Use", code=True)}
+            | {"status": "Lead", "next_best": Column("Next best", code=True)}
+            | RATIO_COLUMNS
+            | {"wasted_fraction": Column("Waste", words.percent)},
+            folded=True,
+        )
+    )
+    return Section("answer", "The answer", blocks)
+
+
+def _alone(field: Field) -> Text:
+    profile = field.db.table("profiles").row(0, named=True)
+    values = words.span(field.db.table("scores")["value"])
+    bound = profile["ratio_to_bound"]
+    return Text(
+        *("Only ", Name(field.policies[0]), " ran, so there is nothing to compare. "),
+        f"Its {field.measure} is {values} {field.unit}".rstrip() + ". ",
+        f"Its makespan is typically {bound:.2f} times the lower bound. " if bound else "",
+        f"It {_waste(field.db.table('metrics'))}. ",
+        Link("Metrics", "agsa-metrics"),
+    )
+
+
+def _lead(field: Field, picks: pl.DataFrame) -> Text:
+    """The one thing to remember."""
+    decided, total = picks.filter(pl.col("status") != UNDECIDED), len(picks)
+    standings = field.db.table("standings")
+    if (standings["standing"] != WORSE).all():
+        if len(decided) < total:
+            first, *_, last = field.policies
+            opening = Strong("The data do not decide between these schedulers.")
+            return Text(opening, " ", Name(first), " leads. ", _against(field, first, last))
+        margin = words.percent(field.study.margin)
+        opening = Strong(f"These schedulers are equivalent, to within {margin} of {field.measure}.")
+        cheapest = picks["scheduler"].mode().sort()[0]
+        return Text(opening, " ", Name(cheapest), " wastes no more than any other.")
+
+    beaten = standings.filter(pl.col("standing") == WORSE)["scheduler"]
+    alone = decided["scheduler"].unique().to_list()
+    first = alone[0] if len(alone) == 1 and len(decided) == total else field.policies[0]
+    own = standings.filter(pl.col("scheduler") == first)
+    on_top = own["standing"].is_in([BEST, EQUIVALENT]).sum()
+    if first in beaten or len(own) < total:
+        opening = Text(Strong("No scheduler is best everywhere."), " ", Name(first), " ranks first")
+        opening = Text(opening, f": it is best, or as good, in {on_top:,} of {total:,} scenarios. ")
+    elif (picks["scheduler"] == first).all() and len(decided) == total:
+        everywhere = f" It is best, or as good, in all {total:,} scenarios." * (total > 1)
+        opening = Text(Strong("Use "), Name(first), Strong("."), everywhere, " ")
+    else:
+        scope = f" in any of the {total:,} scenarios" * (total > 1)
+        opening = Text(Name(first), Strong(" is the safe choice:"), f" none beats it{scope}. ")
+    rivals = [name for name in field.policies if name != first]
+    baseline = "wq" if "wq" in rivals else rivals[-1]
+    waste = _waste(field.db.table("metrics").filter(pl.col("scheduler") == first))
+    return Text(
+        opening,
+        _against(field, first, *dict.fromkeys([rivals[0], baseline])),
+        f"It {waste}. ",
+        Link("Ratios", "ratios"),
+    )
+
+
+def _against(field: Field, scheduler: str, *rivals: str) -> Text:
+    """A sentence on one scheduler against others, over all scenarios."""
+    pairs = {row["b"]: row for row in field.overall.filter(a=scheduler).iter_rows(named=True)}
+    effects = [_effect(pairs[rival]) for rival in rivals if rival in pairs]
+    opening = "Over all scenarios its" if len(field.scenarios) > 1 else "Its"
+    return (
+        Text(f"{opening} {field.measure} is ", words.listed(effects), ". ") if effects else Text()
+    )
+
+
+def _effect(pair: dict[str, Any]) -> Text:
+    if pair["verdict"] == EQUIVALENT or pair["ratio"] == 1:
+        same = "equivalent to" if pair["verdict"] == EQUIVALENT else "the same here as"
+        return Text(f"{same} that of ", Name(pair["b"]))
+    doubt = "" if pair["verdict"] in (BETTER, WORSE) else "; inconclusive"
+    spread = words.interval(pair["low"], pair["high"])
+    aside = f" ({(spread + doubt).removeprefix('; ')})" if spread or doubt else ""
+    return Text(words.change(pair["ratio"]), " that of ", Name(pair["b"]), aside)
+
+
+def _advice(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
+    """For each scheduler that is recommended somewhere: where, its lead, and its cost."""
+    decided = picks.filter(pl.col("status") != UNDECIDED)
+    groups = sorted(decided.partition_by("scheduler"), key=len, reverse=True)
+    if [len(group) for group in groups] == [len(picks)]:
+        return  # the lead has said it all
+    for group in groups[:_MOST_ADVICE]:
+        scheduler, members = group["scheduler"][0], group["scenario"].to_list()
+        ahead, peers = group.drop_nulls("ratio"), _peers(field, members, EQUIVALENT, scheduler)
+        lead = Text()
+        if len(ahead):
+            gain = words.span(1 - ahead["ratio"], words.percent)
+            rivals = words.names(_commonest(ahead["next_best"]), "or", 3)
+            lead = Text(
+                f"Its {field.measure} is {gain} lower than with the next best (", rivals, "). "
+            )
+        if peers:
+            tied = group.filter(status=TIED)
+            scope = "" if len(tied) == len(group) else f"In {len(tied):,} of them "
+            lead = Text(
+                lead,
+                f"{scope}it".capitalize(),
+                " is equivalent to ",
+                words.names(peers, "or", 4),
+                ". ",
+            )
+        yield Text(
+            *(Strong("Use "), Name(scheduler), " ", field.where(members)),
+            f" ({words.count(len(group), 'scenario')}). ",
+            *(lead, f"It {_waste(group)}. ", Link("Evidence", "recommendations")),
+        )
+    if rest := groups[_MOST_ADVICE:]:
+        others = words.names(group["scheduler"][0] for group in rest)
+        amount = words.count(sum(map(len, rest)), "more scenario")
+        yield Text(f"In {amount}, use ", others, ". ", Link("Where", "recommendations"))
+
+
+def _undecided(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
+    members = picks.filter(status=UNDECIDED)["scenario"].to_list()
+    if not members:
+        return
+    close = field.db.table("standings").filter(
+        pl.col("scenario").is_in(members), standing=INCONCLUSIVE
+    )
+    gaps = close["ratio"].drop_nulls()
+    furthest = gaps.to_numpy().max(initial=1)
+    yield Text(
+        *(Strong("The data do not decide"), " ", field.where(members)),
+        f" ({words.count(len(members), 'scenario')}). " if len(picks) > 1 else ". ",
+        *("The contenders are ", words.names(_peers(field, members, INCONCLUSIVE))),
+        f", whose measured {field.measure} is within {words.percent(furthest - 1)} of the best"
+        * bool(furthest < 2),
+        *(". More replications would narrow the intervals. ", Link("Evidence", "standings")),
+    )
+
+
+def _blind(field: Field) -> Iterator[Text]:
+    """What to use without estimates, if the leader needs them."""
+    knows = dict(field.db.frame("SELECT scheduler, knows FROM schedulers").iter_rows())
+    first, blind = field.policies[0], [name for name in field.policies if not knows[name]]
+    if blind and knows[first]:
+        yield Text(
+            *(Name(first), f" needs to know {words.listed(knows[first].split(', '))}. "),
+            *(Strong("Without estimates,"), " ", Name(blind[0]), " ranks highest. "),
+            *(_against(field, blind[0], first), Link("Schedulers", "schedulers")),
+        )
+
+
+def _peers(field: Field, scenarios: list[str], standing: str, but: str = "") -> list[str]:
+    """The schedulers that have this standing, or are the best, in these scenarios."""
+    rows = field.db.table("standings").filter(
+        pl.col("scenario").is_in(scenarios),
+        pl.col("standing").is_in([standing, BEST]),
+        pl.col("scheduler") != but,
+    )
+    return _commonest(rows["scheduler"])
+
+
+def _commonest(names: pl.Series) -> list[str]:
+    counts = names.value_counts().sort(-pl.col("count").cast(pl.Int64), names.name)
+    return counts[names.name].to_list()
+
+
+def _waste(rows: pl.DataFrame) -> str:
+    share, hours = (rows[name].to_numpy().mean() for name in ("wasted_fraction", "wasted_core_h"))
+    if share == 0:
+        return "wastes no work"
+    return (
+        f"throws away work equal to {words.percent(share)} of the useful work, "
+        f"or {words.number(float(hours))} core-hours a run"
+    )

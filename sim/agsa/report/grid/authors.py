@@ -1,0 +1,156 @@
+"""For the author of a scheduler: its parameters' effect, its tuning and its cost to run."""
+
+import json
+from functools import partial
+
+import polars as pl
+from matplotlib.figure import Figure as Canvas
+
+from agsa.analysis.ranking import complete
+from agsa.report import charts, words
+from agsa.report.content import Block, Column, Figure, Link, Name, Section, Table, Text
+from agsa.report.field import Field
+
+
+def section(field: Field) -> Section:
+    blocks = [*_sensitivity(field), *_tuning(field)]
+    title = "Parameters and decision time" if blocks else "Decision time"
+    return Section("parameters", title, [*blocks, *_decision_time(field)])
+
+
+def sweeps(schedulers: pl.DataFrame) -> pl.DataFrame:
+    """A row for each scheduler and parameter that differs among schedulers of one name.
+
+    `others` holds the rest of its settings that differ.
+    """
+    rows = []
+    for (name,), family in schedulers.group_by("name", maintain_order=True):
+        settings = dict(
+            zip(family["scheduler"], map(json.loads, family["parameters"]), strict=True)
+        )
+        keys = sorted({key for own in settings.values() for key in own})
+        keys = [key for key in keys if len({repr(own.get(key)) for own in settings.values()}) > 1]
+        for key in keys:
+            for scheduler, own in sorted(settings.items(), key=lambda s: _order(s[1].get(key))):
+                text = {k: words.level(own[k]) if k in own else "default" for k in keys}
+                others = ", ".join(f"{k}={text[k]}" for k in keys if k != key)
+                rows.append((f"{name}: {key}", text[key], others, scheduler))
+    columns = ("parameter", "setting", "others", "scheduler")
+    return pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row")
+
+
+def _order(value: object) -> tuple[float, str]:
+    return (value, "") if isinstance(value, int | float) else (-float("inf"), str(value))
+
+
+def _sensitivity(field: Field) -> list[Block]:
+    schedulers = field.db.table("schedulers")
+    if field.db.has("tuning"):  # a tuned scheduler repeats one of its settings
+        schedulers = schedulers.join(field.db.table("tuning"), on="scheduler", how="anti")
+    gap = pl.col("ratio_to_best")
+    effects = (
+        complete(field.db.table("scores"))
+        .group_by("scheduler")
+        .agg(
+            gap.log().mean().exp(),
+            low=gap.quantile(0.25, "linear"),
+            high=gap.quantile(0.75, "linear"),
+        )
+    )
+    data = sweeps(schedulers).join(effects, on="scheduler", maintain_order="left")
+    if data.is_empty():
+        return []
+    return [
+        Figure(
+            name="sensitivity",
+            title="Sensitivity to parameters",
+            caption=f"{field.label.partition(' (')[0]} ÷ that of the best scheduler. A point is the "
+            "geometric mean over the scenarios, and a bar spans their middle half. A line joins "
+            "settings that are otherwise alike.",
+            data=data,
+            draw=partial(_draw_sensitivity, field),
+            height=2.6,
+        )
+    ]
+
+
+def _draw_sensitivity(field: Field, canvas: Canvas, data: pl.DataFrame) -> None:
+    for axes, part in charts.panels(canvas, data, "parameter", "Setting", "Ratio to the best"):
+        settings = part["setting"].unique(maintain_order=True).to_list()
+        part = part.with_columns(
+            at=pl.col("setting").replace_strict(settings, range(len(settings)))
+        )
+        for line in part.partition_by("others"):
+            axes.plot(line["at"], line["ratio_to_best"], color="#aab2ba", linewidth=1)
+            if line["others"][0] and part["others"].n_unique() <= 5:
+                end = (line["at"][-1], line["ratio_to_best"][-1])
+                axes.annotate(line["others"][0], end, (6, -2), textcoords="offset points", size=7)
+        for row in part.iter_rows(named=True):
+            look = field.palette.line(row["scheduler"])
+            axes.vlines(row["at"], row["low"], row["high"], color=look["color"], alpha=0.5)
+            axes.plot(row["at"], row["ratio_to_best"], **look, markersize=6)
+        axes.set_xticks(range(len(settings)), [charts.short(s, 14) for s in settings])
+        axes.set_xlim(-0.4, len(settings) - 0.6)
+
+
+def _tuning(field: Field) -> list[Block]:
+    if not field.db.has("tuning"):
+        return []
+    fresh = field.db.frame(
+        "SELECT scheduler, exp(avg(ln(value))) AS fresh FROM scores WHERE value > 0 GROUP BY ALL"
+    )
+    tuning = field.db.table("tuning").join(fresh, on="scheduler", how="left", maintain_order="left")
+    tuning = tuning.with_columns(fresh=pl.when("chosen").then("fresh"))
+    picks = words.listed(
+        Text(Name(candidate), " for ", Name(scheduler))
+        for scheduler, candidate in tuning.filter("chosen")["scheduler", "candidate"].iter_rows()
+    )
+    return [
+        Text(
+            *("Tuning chose ", picks, ". It used seeds of its own, so the results in this report "),
+            *("come from fresh ones and owe nothing to a lucky pick. ", Link("Evidence", "tuning")),
+        ),
+        Table(
+            name="tuning",
+            title="Tuning",
+            caption=f"{field.label}, as a geometric mean over the scenarios.",
+            data=tuning,
+            columns={
+                "scheduler": field.heading,
+                "candidate": Column("Candidate", code=True),
+                "score": "On the tuning seeds",
+                "chosen": "Chosen",
+                "fresh": "On fresh seeds",
+            },
+        ),
+    ]
+
+
+def _decision_time(field: Field) -> list[Block]:
+    if not field.db.has("timings"):
+        return []
+    times = field.db.frame("""
+        SELECT scheduler, CASE WHEN compiled THEN 'compiled' ELSE 'Python' END AS code,
+            makespan_s, decision_ms, run_ms
+        FROM schedulers
+        JOIN (SELECT scheduler, avg(makespan_s) AS makespan_s FROM metrics GROUP BY ALL)
+            USING (scheduler)
+        JOIN (SELECT scheduler, 1000 * avg(decision_seconds) AS decision_ms,
+                1000 * sum(sim_seconds) / sum(runs) AS run_ms FROM timings GROUP BY ALL)
+            USING (scheduler)""")
+    return [
+        Table(
+            name="decision-time",
+            title="Decision time beside makespan",
+            caption="Means for one run. These wall-clock times vary with the computer and are not "
+            "part of the makespan. Compare compiled schedulers only with compiled ones.",
+            data=field.ordered(times),
+            columns={
+                "scheduler": field.heading,
+                "code": "Runs as",
+                "makespan_s": "Makespan (s)",
+                "decision_ms": "Deciding (ms)",
+                "run_ms": "Whole simulation (ms)",
+            },
+        )
+    ]

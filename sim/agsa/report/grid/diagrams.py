@@ -1,0 +1,201 @@
+"""CEGSE's three diagrams of one run: scheduling order, arrival order and each site's machines.
+
+They take the frames of `agsa.study.grid.tables.schedule_frames`.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+
+from agsa.report import charts
+from agsa.report.content import Figure
+from agsa.report.files import save_figure
+from agsa.report.words import number
+
+Frames = Mapping[str, pl.DataFrame]
+Diagram = Callable[[Axes, Frames], None]
+
+COLOURS = {
+    "computing": "#7f9bb3",
+    "transfer": "#e69f00",
+    "last task": "#1c3144",
+    "cancelled copy": "#d9dde1",
+    "lost to a failure": "#cc79a7",
+}
+_MOST_LABELS = 40
+_MOST_VECTOR_BARS = 1500  # more are drawn as pixels, to keep the file small
+
+
+def scheduling_order(axes: Axes, frames: Frames) -> None:
+    """A row for each copy, in the order in which the scheduler assigned them."""
+    _copies_in_rows(axes, frames["copies"].sort("number"), "Task, in order of assignment")
+
+
+def arrival_order(axes: Axes, frames: Frames) -> None:
+    """A row for each copy, in the order in which the tasks' outputs reached the broker."""
+    arrival = pl.col("end_s").filter(pl.col("outcome") == "won").max().over("task")
+    ordered = frames["copies"].sort(arrival, "task", "number")
+    _copies_in_rows(axes, ordered, "Task, in order of arrival")
+
+
+def site_machines(axes: Axes, frames: Frames, site: str | None = None) -> None:
+    """A row for each machine, site by site or of one site.
+
+    Shared files and a workflow's edges hold no machine, so they get a row for the site's link.
+    """
+    data = frames["transfers"].filter(pl.col("kind").is_in(["shared file", "edge"]))
+    links = data.select(site="target").unique()
+    rows = pl.concat([frames["machines"].select("machine", "site", "mips"), links], how="diagonal")
+    rows = rows if site is None else rows.filter(pl.col("site") == site)
+    rows = rows.filter(pl.col("machine").count().over("site") > 0)
+    rows = rows.sort(pl.col("machine").min().over("site"), "machine", nulls_last=True)
+    rows = rows.with_row_index("row")
+    copies = _with_last(frames["copies"]).join(rows.select("machine", "row"), on="machine")
+    _draw_copies(axes, copies, len(rows))
+    link_rows = rows.filter(pl.col("machine").is_null()).select("row", target="site")
+    _bars(axes, data.join(link_rows, on="target"), "start_s", "end_s", "transfer")
+    _number_bars(axes, copies, len(rows))
+
+    sites = rows.group_by("site", maintain_order=True).agg(pl.col("row").min(), size=pl.len())
+    if len(sites) <= _MOST_LABELS:
+        for row in sites["row"][1:]:
+            axes.axhline(row - 0.5, color=COLOURS["cancelled copy"], linewidth=0.7)
+    if len(rows) <= _MOST_LABELS:
+        labels = [
+            f"{charts.short(name, 20)}, {'link' if mips is None else f'{number(mips)} MIPS'}"
+            for name, mips in rows.select("site", "mips").iter_rows()
+        ]
+        axes.set_yticks(rows["row"], labels, fontsize=7)
+    else:
+        named = sites.gather_every(math.ceil(len(sites) / _MOST_LABELS))
+        middles = named["row"] + (named["size"] - 1) / 2
+        axes.set_yticks(middles, [charts.short(name, 20) for name in named["site"]], fontsize=7)
+    axes.set_ylabel("Machines, by site")
+
+
+_BARS = "A bar runs from when a copy takes its machine until it frees it."
+DIAGRAMS: dict[str, tuple[Diagram, str, str]] = {
+    "scheduling-order": (scheduling_order, "Scheduling order", f"{_BARS} A prime marks a replica."),
+    "arrival-order": (arrival_order, "Arrival order", "The task at the bottom set the makespan."),
+    "machines": (site_machines, "Each site's machines", "A gap is a machine left idle."),
+}
+
+
+def figures(frames: Frames, prefix: str = "", title: str = "") -> list[Figure]:
+    """The three diagrams of a run."""
+    return side_by_side({title: frames}, prefix)
+
+
+def side_by_side(runs: Mapping[str, Frames], prefix: str = "", caption: str = "") -> list[Figure]:
+    """The three diagrams, each with a titled plot for every run, on one scale of time."""
+    data = pl.concat(
+        frames["copies"].select(pl.lit(title).alias("run"), pl.all())
+        for title, frames in runs.items()
+    )
+    return [
+        Figure(
+            name=f"{prefix.removesuffix('-')}-{name}" if prefix else name,
+            title=title,
+            caption=f"{caption} {reading}".strip(),
+            data=data,
+            draw=functools.partial(_draw, diagram, runs),
+        )
+        for name, (diagram, title, reading) in DIAGRAMS.items()
+    ]
+
+
+def save(
+    frames: Frames, folder: Path, title: str = "", formats: Sequence[str] = ("svg", "pdf")
+) -> list[Path]:
+    """Write the three diagrams of a run, and their data. Returns the pictures' files."""
+    drawn = figures(frames, title=title)
+    for figure in drawn:
+        save_figure(figure, folder, formats)
+    return [folder / f"{figure.name}.{suffix}" for figure in drawn for suffix in formats]
+
+
+def legend(canvas: Canvas, copies: pl.DataFrame) -> None:
+    """The key to the diagrams' colours, less the outcomes that these copies lack."""
+    outcomes = {"cancelled copy": "cancelled", "lost to a failure": "lost"}
+    absent = {key for key, outcome in outcomes.items() if outcome not in copies["outcome"]}
+    charts.patch_legend(canvas, {key: COLOURS[key] for key in COLOURS if key not in absent})
+
+
+def _draw(diagram: Diagram, runs: Mapping[str, Frames], canvas: Canvas, data: pl.DataFrame) -> None:
+    shared = diagram is site_machines
+    plots = canvas.subplots(1, len(runs), sharex=True, sharey=shared, squeeze=False)[0]
+    for axes, (title, frames) in zip(plots, runs.items(), strict=True):
+        diagram(axes, frames)
+        axes.set_title(charts.short(title, 90 // len(runs)))
+    for axes in plots[1:]:
+        axes.set_ylabel("")
+    plots[0].set_xlim(0, 1.02 * data["end_s"].to_numpy().max() or 1)
+    rows = max(axes.get_ylim()[0] for axes in plots)
+    canvas.set_figheight(float(np.clip(1 + 0.14 * rows, 2.4, 5.4)))
+    legend(canvas, data)
+
+
+def _copies_in_rows(axes: Axes, copies: pl.DataFrame, label: str) -> None:
+    copies = _with_last(copies).with_row_index("row")
+    _draw_copies(axes, copies, len(copies))
+    step = 1 if len(copies) <= _MOST_LABELS else math.ceil(len(copies) / 12)
+    named = copies.reverse().gather_every(step)
+    labels = [f"{task}{'′' * replica}" for task, replica in named["task", "replica"].iter_rows()]
+    axes.set_yticks(named["row"], labels, fontsize=7)
+    axes.set_ylabel(label)
+
+
+def _with_last(copies: pl.DataFrame) -> pl.DataFrame:
+    won = pl.col("outcome") == "won"
+    return copies.fill_nan(None).with_columns(
+        last=won & (pl.col("end_s") == pl.col("end_s").filter(won).max())
+    )
+
+
+def _draw_copies(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
+    stages = copies.with_columns(
+        pl.col("compute_start_s", "compute_end_s").fill_null(pl.col("end_s"))
+    )
+    won = pl.col("outcome") == "won"
+    for chosen, colour in (
+        (pl.col("outcome") == "cancelled", "cancelled copy"),
+        (pl.col("outcome") == "lost", "lost to a failure"),
+        (won & ~pl.col("last"), "computing"),
+        (pl.col("last"), "last task"),
+    ):
+        _bars(axes, stages.filter(chosen), "compute_start_s", "compute_end_s", colour, rows <= 80)
+    _bars(axes, stages, "start_s", "compute_start_s", "transfer")
+    _bars(axes, stages, "compute_end_s", "end_s", "transfer")
+    axes.set(xlabel="Time (s)", ylim=(rows - 0.5, -0.5))
+    axes.set_xlim(0, 1.02 * copies["end_s"].to_numpy().max(initial=0) or 1)
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(False, axis="y")
+
+
+def _bars(
+    axes: Axes, spans: pl.DataFrame, start: str, end: str, colour: str, outlined: bool = False
+) -> None:
+    left, right, row = spans.filter(pl.col(end) > pl.col(start))[start, end, "row"].to_numpy().T
+    many = len(row) > _MOST_VECTOR_BARS
+    outline = 0.4 if outlined and not many else 0
+    style = {"facecolors": COLOURS[colour], "edgecolors": "white", "linewidths": outline}
+    charts.strips(axes, row, left, right, 0.84, rasterized=many, label=colour, **style)
+
+
+def _number_bars(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
+    """Write its task on each bar that has room for it."""
+    roomy = copies.filter(pl.col("end_s") - pl.col("start_s") > 0.06 * pl.col("end_s").max())
+    if rows <= _MOST_LABELS and len(roomy) <= 120:
+        for copy in roomy.iter_rows(named=True):
+            middle, ink = (
+                (copy["start_s"] + copy["end_s"]) / 2,
+                "white" if copy["last"] else "black",
+            )
+            text = axes.text(middle, copy["row"], copy["task"], color=ink, fontsize=6)
+            text.set(ha="center", va="center_baseline", in_layout=False)

@@ -1,0 +1,255 @@
+"""The AGSA method's metrics as figures and tables (AAE and AQuant)."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure as Canvas
+
+from agsa.analysis.axes import axes as varying
+from agsa.report import charts, words
+from agsa.report.content import Block, Column, Figure, Heading, Section, Table
+from agsa.report.field import Field
+from agsa.report.theme import INK
+
+_MOST_PANELS, _MOST_SITES, _MOST_BARS, _MOST_IN_SITES = 9, 12, 200, 4
+
+
+def section(field: Field) -> Section:
+    metrics = field.table("metrics")
+    blocks: list[Block] = [
+        *_over_sweep(field),
+        Figure(
+            name="distance-to-bound",
+            title="Distance to the lower bound",
+            caption="A dot is a scenario, and a bar the geometric mean. No scheduler can go "
+            "below 1, and the bound itself may be out of reach.",
+            data=metrics.select("scenario", "scheduler", "ratio_to_bound"),
+            draw=partial(_draw_distance, field),
+        ),
+        *_against_waste(field, metrics),
+        *_totals(field),
+        Heading("Use of the sites"),
+        "Utilisation is the share of the makespan for which machines were held by copies that "
+        "won. A run's is low if most sites are at 50% or less, and high if most reach 75%. Use is "
+        "regular if every site's share of the total utilisation is within a point of an equal "
+        "share. Load is balanced if every site's share of the work is within a point of its share "
+        "of the capacity.",
+        *_sites(field),
+        Table(
+            name="metrics",
+            title="Metrics and their classes in each scenario",
+            caption="Means over the replications. A class is that of most runs.",
+            data=metrics,
+            columns={
+                "scenario": "Scenario",
+                "scheduler": field.heading,
+                "makespan_s": "Makespan (s)",
+                "ratio_to_bound": Column("÷ bound", ".2f"),
+                "wasted_fraction": Column("Waste", words.percent),
+                "replicas_won": "Replicas that won",
+                "utilisation": Column("Utilisation", ".0%"),
+                "utilisation_class": "Class",
+                "regular_runs": Column("Regular runs", ".0%"),
+                "balanced_runs": Column("Balanced runs", ".0%"),
+            },
+            folded=True,
+        ),
+    ]
+    return Section("agsa-metrics", "Makespan, waste and utilisation", blocks)
+
+
+def _over_sweep(field: Field) -> list[Block]:
+    """The objective along a numeric axis or, in a large sweep, each axis's average effect."""
+    scenarios, names = field.scenarios, varying(field.scenarios)
+    scores = field.table("scores").join(scenarios, on="scenario", maintain_order="left")
+    numeric = [n for n in names if scenarios[n].dtype.is_numeric() and not scenarios[n].has_nulls()]
+    if not numeric:
+        return []
+    x = max(numeric, key=lambda name: scenarios[name].n_unique())
+    levels = scenarios[x].to_numpy()
+    log = "x" * bool(levels.min() > 0 and levels.max() >= 8 * levels.min())
+    log += "y" * bool((scores["value"] > 0).all())
+    others = [name for name in names if name != x]
+    caption = "Bands are 95% intervals of each scheduler's own value; verdicts use paired ratios."
+    while others and scenarios.select(others).n_unique() > _MOST_PANELS:
+        others.remove(max(others, key=lambda name: scenarios[name].n_unique()))
+        merged = words.listed(name for name in names if name not in (x, *others))
+        caption = f"Each point is an average over {merged}."
+    titles = [
+        ", ".join(_setting(name, row[name]) for name in others if row[name] is not None)
+        for row in scores.iter_rows(named=True)
+    ]
+    value = pl.col("value")
+    data = (
+        scores.with_columns(panel=pl.Series(titles))
+        .group_by("panel", "scheduler", x, maintain_order=True)
+        .agg(
+            value.log().mean().exp() if "y" in log else value.mean(),
+            pl.when(pl.len() == 1).then(pl.col("low", "high").first()),
+        )
+    )
+    draw = charts.lines(
+        *(x, "value", "scheduler"),
+        xlabel=x,
+        ylabel=field.label,
+        panel="panel",
+        palette=field.palette,
+        band=("low", "high") if len(field.policies) <= 6 else None,
+        log=log,
+        share_y=False,
+    )
+    title = f"{field.label} over the sweep"
+    return [Figure(name="objective", title=title, caption=caption, data=data, draw=draw)]
+
+
+def _setting(axis: str, value: object) -> str:
+    return value if isinstance(value, str) else f"{axis} {words.level(value)}"
+
+
+def _draw_distance(field: Field, canvas: Canvas, data: pl.DataFrame) -> None:
+    axes = canvas.subplots()
+    for row, scheduler in enumerate(field.policies):
+        ratios = data.filter(scheduler=scheduler)["ratio_to_bound"].drop_nulls().to_numpy()
+        spread = 0.5 * ((np.arange(len(ratios)) * 0.618 + 0.5) % 1 - 0.5)
+        colour, many = field.palette.colour(scheduler), len(data) > 1500
+        dots = axes.scatter(ratios, row + spread, 4 if many else 14, colour, alpha=0.6, lw=0)
+        dots.set_rasterized(many)
+        if len(ratios):
+            axes.vlines(np.exp(np.log(ratios).mean()), row - 0.38, row + 0.38, color=INK)
+    axes.axvline(1, color=INK, linewidth=0.6)
+    axes.set(xscale="log", xlabel="Makespan ÷ lower bound")
+    charts.label_rows(axes, field.policies)
+    canvas.set_figheight(0.8 + 0.27 * len(field.policies))
+
+
+def _against_waste(field: Field, metrics: pl.DataFrame) -> list[Block]:
+    if not metrics["wasted_fraction"].sum():
+        return []
+
+    def draw(canvas: Canvas, profiles: pl.DataFrame) -> None:
+        axes = canvas.subplots()
+        for row in profiles.iter_rows(named=True):
+            look = field.palette.line(row["scheduler"])
+            axes.plot(100 * row["wasted_fraction"], row["ratio_to_bound"], **look, markersize=8)
+        axes.set(xlabel="Wasted work (% of useful work)", ylabel="Makespan ÷ lower bound")
+        charts.line_legend(canvas, field.palette, field.policies)
+
+    return [
+        Figure(
+            name="makespan-against-waste",
+            title="Makespan against waste",
+            caption="Averages over the scenarios. Lower and further left is better.",
+            data=field.table("profiles").select("scheduler", "ratio_to_bound", "wasted_fraction"),
+            draw=draw,
+            height=2.8,
+        )
+    ]
+
+
+def _totals(field: Field) -> list[Block]:
+    totals = field.db.table("makespan_totals").with_columns(pl.col("task_class").fill_null("all"))
+    if len(field.scenarios) == 1:
+        return []
+    totals = pl.concat(map(field.ordered, totals.partition_by("platform", "task_class")))
+    caption = (
+        "Sums of the scenarios' mean makespans, as the AGSA method defines them. The longest "
+        "scenarios dominate a sum, so the verdicts rest on ratios."
+    )
+    blocks: list[Block] = []
+    classes = totals["task_class"].n_unique()
+    drawn = totals.filter(task_class="all") if classes == 2 else totals
+    if len(drawn) <= _MOST_BARS and classes <= 7 and totals["platform"].n_unique() <= 3:
+        draw = charts.bars(
+            *("task_class", "makespan_s", "scheduler"),
+            xlabel="Task class",
+            ylabel="Total makespan (s)",
+            panel="platform",
+            palette=field.palette,
+        )
+        title = "Total makespan by task class and platform"
+        blocks.append(
+            Figure(
+                name="total-makespan",
+                title=title,
+                caption=caption,
+                data=drawn,
+                draw=draw,
+                height=2.7,
+            )
+        )
+    table = Table(
+        name="makespan-totals",
+        title="Total makespan by task class and platform",
+        caption=f"{caption} A scheduler that skipped a scenario has no total.",
+        data=totals,
+        columns={
+            "platform": "Platform",
+            "task_class": "Task class",
+            "scheduler": field.heading,
+            "makespan_s": "Total makespan (s)",
+        },
+        folded=True,
+    )
+    return [*blocks, table]
+
+
+def _sites(field: Field) -> list[Block]:
+    sites = field.table("site_metrics")
+    shares = {
+        "utilisation": "Utilisation",
+        "utilisation_share": "Share of total utilisation",
+        "load_share": "Share of load",
+        "capacity_share": "Share of capacity",
+    }
+    table = Table(
+        name="site-metrics",
+        title="Each site in each scenario",
+        caption="Means over the replications, up to the first 200.",
+        data=sites,
+        columns={"scenario": "Scenario", "scheduler": field.heading, "site": "Site"}
+        | {name: Column(heading, ".1%") for name, heading in shares.items()},
+        folded=True,
+    )
+    drawable = sites.filter(pl.col("site").n_unique().over("scenario").is_between(2, _MOST_SITES))
+    if drawable.is_empty():
+        return [table]
+    differences = pl.col("utilisation").std().over("scenario", "site").mean().over("scenario")
+    scenario = drawable.sort(differences, descending=True, maintain_order=True)["scenario"][0]
+    shown = field.policies[:-1][: _MOST_IN_SITES - 1] + field.policies[-1:]
+    who = "" if shown == field.policies else " It shows the three best schedulers and the worst."
+    figure = Figure(
+        name="sites",
+        title=f"The sites in “{scenario}”",
+        caption="This is the scenario in which the schedulers' use of the sites differs most. "
+        f"Black marks are the ideal: an equal share, and the share of capacity.{who}",
+        data=drawable.filter(pl.col("scheduler").is_in(shown), scenario=scenario),
+        draw=partial(_draw_sites, field),
+    )
+    return [figure, table]
+
+
+def _draw_sites(field: Field, canvas: Canvas, data: pl.DataFrame) -> None:
+    sites = data.unique("site", keep="first", maintain_order=True)
+    schedulers = data["scheduler"].unique(maintain_order=True).to_list()
+    plots, width = canvas.subplots(1, 3, sharey=True), 0.8 / len(schedulers)
+    measures = {
+        "utilisation": ("Utilisation (%)", None),
+        "utilisation_share": ("Share of utilisation (%)", np.full(len(sites), 1 / len(sites))),
+        "load_share": ("Share of load (%)", sites["capacity_share"].to_numpy()),
+    }
+    for axes, (column, (label, ideal)) in zip(plots, measures.items(), strict=True):
+        for place, scheduler in enumerate(schedulers):
+            own = data.filter(scheduler=scheduler)
+            at = np.array([sites["site"].index_of(site) for site in own["site"]])
+            at, ends = at - 0.4 + width * (place + 0.5), 100 * own[column].to_numpy()
+            charts.strips(axes, at, 0 * at, ends, width, facecolors=field.palette.colour(scheduler))
+        if ideal is not None:
+            rows = np.arange(len(sites))
+            axes.vlines(100 * ideal, rows - 0.45, rows + 0.45, color=INK)
+        axes.set(xlabel=label, xlim=(0, 100 if ideal is None else None))
+        axes.grid(False, axis="y")
+    charts.label_rows(plots[0], sites["site"].to_list())
+    plots[0].set_ylabel("Site")
+    canvas.set_figheight(0.9 + len(sites) * max(0.25, 0.1 * len(schedulers)))
+    charts.patch_legend(canvas, {name: field.palette.colour(name) for name in schedulers})

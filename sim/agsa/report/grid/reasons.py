@@ -1,0 +1,163 @@
+"""Why a scheduler wins or loses: its profile, and the diagrams of one run (AQual)."""
+
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure as Canvas
+from matplotlib.patches import Patch
+
+from agsa.analysis.grid.diagnosis import CAUSES, NEAR_BOUND, cause_column
+from agsa.report import charts
+from agsa.report.content import (
+    Block,
+    Bullets,
+    Code,
+    Column,
+    Figure,
+    Heading,
+    Link,
+    Name,
+    Section,
+    Table,
+    Text,
+)
+from agsa.report.field import Field
+from agsa.report.grid import diagrams
+
+_CAUSE_COLOURS = ("#c6d6e3", "#7f9bb3", "#3d5a73", "#f0c869", "#c8551b", "#7a2e55")
+_TIME = {"waiting_share": "#d9dde1", "transfer_share": "#e69f00", "compute_share": "#7f9bb3"}
+_IN_WORDS = {
+    "large task": "one large task, which no scheduler could finish much sooner",
+    "total work": "the sheer amount of work",
+    "late release": "the late release of the last tasks",
+    "late start": "a task that started late",
+    "slow machine": "a task on a slow machine",
+    "link wait": "a task that waited for a link",
+}
+_MOST_DESCRIBED = 5
+_COPIES_THAT_READ_WELL = 45
+
+
+def section(field: Field) -> Section:
+    profiles = field.table("profiles")
+    shares = {cause_column(cause): cause.capitalize() for cause in CAUSES}
+    shares = {name: heading for name, heading in shares.items() if profiles[name].sum()}
+    shares |= {"idle_tail": "Idle tail", "replica_share": "Won by a replica"}
+    columns = {"scheduler": field.heading} | {n: Column(h, ".0%") for n, h in shares.items()}
+    blocks: list[Block] = [
+        "Each run is diagnosed from the task that set its makespan. A run within "
+        f"{NEAR_BOUND - 1:.0%} of its lower bound leaves little to gain. In any other, the largest "
+        "of three delays is the cause: a late start, a slow machine or a wait for a link.",
+        Bullets(list(_described(profiles))),
+        Figure(
+            name="diagnosis",
+            title="What set the makespan, and where tasks spent their time",
+            caption="Every scenario weighs the same. A machine counts as slow if it is slower than "
+            "the best, loaded or straggling. Waiting runs from a task's release to its start.",
+            data=profiles,
+            draw=_draw_profiles,
+        ),
+        Table(
+            name="profiles",
+            title="Each scheduler's profile",
+            caption="Causes are shares of runs. The idle tail is the share of the makespan for "
+            "which the average machine has no more useful work. The last column is a share of tasks.",
+            data=profiles,
+            columns=columns,
+        ),
+        Table(
+            name="scenario-profiles",
+            title="Profiles in each scenario",
+            caption="The columns are as in the table above.",
+            data=field.table("scenario_profiles"),
+            columns={"scenario": "Scenario"} | columns,
+            folded=True,
+        ),
+        *_one_run(field),
+    ]
+    return Section("reasons", "Why: what set the makespan", blocks)
+
+
+def _described(profiles: pl.DataFrame) -> Iterator[Text]:
+    """A sentence for each of the best schedulers, and for the worst."""
+    rows = list(profiles.iter_rows(named=True))
+    for row in rows[:-1][: _MOST_DESCRIBED - 1] + rows[-1:]:
+        cause = max(CAUSES, key=lambda cause: row[cause_column(cause)])
+        bound = row["ratio_to_bound"]
+        yield Text(
+            Name(row["scheduler"]),
+            f" typically takes {bound:.2f} times the lower bound. " if bound else ": ",
+            f"The commonest cause, in {row[cause_column(cause)]:.0%} of its runs, is ",
+            f"{_IN_WORDS[cause]}. ",
+            Link("Profile", "profiles"),
+        )
+
+
+def _draw_profiles(canvas: Canvas, profiles: pl.DataFrame) -> None:
+    causes = dict(zip(map(cause_column, CAUSES), _CAUSE_COLOURS, strict=True))
+    plots = canvas.subplots(1, 2, sharey=True, width_ratios=(3, 2))
+    labels = ("Cause (% of runs)", "Tasks' time (%)")
+    for axes, colours, label in zip(plots, (causes, _TIME), labels, strict=True):
+        left, keys = np.zeros(len(profiles)), []
+        for column, colour in colours.items():
+            if (share := 100 * profiles[column].fill_null(0).to_numpy()).any():
+                charts.strips(axes, np.arange(len(left)), left, left + share, facecolors=colour)
+                left = left + share
+                name = column.removesuffix("_share").replace("_", " ")
+                keys.append(Patch(facecolor=colour, label=name))
+        axes.set(xlim=(0, 100), xlabel=label)
+        axes.grid(False)
+        axes.legend(
+            handles=keys,
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=2 + (colours is causes),
+            borderpad=0,
+            handlelength=1,
+            columnspacing=1,
+            fontsize=8,
+        )
+    charts.label_rows(plots[0], profiles["scheduler"].to_list())
+    canvas.set_figheight(1.1 + 0.25 * len(profiles))
+
+
+def _one_run(field: Field) -> list[Block]:
+    """The best and the worst scheduler on a recorded run in which they differ clearly."""
+    db = field.db
+    if not db.has("copies"):
+        return []
+    scenario, replication, best, worst = db.frame(f"""
+        SELECT scenario, replication, first(scheduler ORDER BY rank, scheduler),
+            last(scheduler ORDER BY rank, scheduler)
+        FROM (SELECT DISTINCT scenario, scheduler, replication FROM copies)
+        JOIN runs USING (scenario, scheduler, replication) JOIN scores USING (scenario, scheduler)
+        GROUP BY scenario, replication
+        ORDER BY greatest(max(n_tasks), {_COPIES_THAT_READ_WELL}),
+            max(n_tasks) <= max(n_machines), max(ratio_to_best) DESC, scenario
+        LIMIT 1""").row(0)
+
+    def rows(table: str, **keys: str) -> pl.DataFrame:
+        terms = "".join(f" AND {key} = ?" for key in keys)
+        query = f"FROM {table} WHERE scenario = ? AND replication = ?{terms}"
+        return db.frame(query, scenario, replication, *keys.values())
+
+    runs = {
+        name: {"machines": rows("machines")}
+        | {table: rows(table, scheduler=name) for table in ("copies", "transfers")}
+        for name in (best, worst)
+    }
+    who = Text(Name(best), ", the best there, and ", Name(worst), ", the worst")
+    replay = ["agsa", "replay", f"results/{field.study.name}.duckdb", "--scenario", scenario]
+    replay += ["--scheduler", best, "--replication", str(replication)]
+    return [
+        Heading("One run, drawn"),
+        Text(
+            f"The first replication of “{scenario}”, under ",
+            who if best != worst else Name(best),
+            ". Any other run can be drawn the same way:",
+        ),
+        Code(shlex.join(replay)),
+        *reversed(diagrams.side_by_side(runs, "run")),
+    ]

@@ -1,0 +1,184 @@
+"""What replication buys, what it costs in core-hours, and where it breaks even."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+from matplotlib.figure import Figure as Canvas
+
+from agsa.analysis.comparisons import BETTER, WORSE
+from agsa.analysis.grid.replication import ANY, TROUBLES, sweeps
+from agsa.report import charts, words
+from agsa.report.comparison import RATIO_COLUMNS
+from agsa.report.content import (
+    Block,
+    Bullets,
+    Column,
+    Figure,
+    Link,
+    Name,
+    Section,
+    Strong,
+    Table,
+    Text,
+)
+from agsa.report.field import Field
+from agsa.report.theme import INK
+
+_IN_WORDS = {
+    "stragglers_probability": "chance of a straggler",
+    "stragglers_slowdown": "stragglers' slowdown",
+    "failures_mean_up_s": "time between failures (s)",
+    "failures_mean_down_s": "time to recover (s)",
+    "size_error": "error in task sizes",
+    "speed_error": "error in machine speeds",
+    "refresh_s": "age of load figures (s)",
+}
+_COLUMNS = {"baseline": Column("Against", code=True)} | RATIO_COLUMNS
+_MOST_PANELS = 4
+
+
+def headlines(field: Field) -> list[Text]:
+    """Where replication breaks even, for the answer: a sentence for each trouble swept."""
+    points = _break_even(field)
+    return [
+        Text(_sentence(field, own), Link("Evidence", "replication"))
+        for own in points.filter(among=ANY).partition_by("axis")
+    ]
+
+
+def section(field: Field) -> Section:
+    gains = field.table("replication_gains")
+    if gains.is_empty():
+        return Section("replication", "", [])
+    # Where the best without copies is blind, the second baseline would repeat the first.
+    gains = gains.unique(["scenario", "scheduler", "baseline"], keep="first", maintain_order=True)
+    blocks: list[Block] = [
+        "A scheduler that makes copies is set against the best one that makes none in the same "
+        "scenario. Extra core-hours are the machine time, in a run, held by copies that did not "
+        "win, less the same for that baseline.",
+        Bullets(list(_tallies(field, gains.filter(among=ANY)))),
+    ]
+    if len(points := _break_even(field)):
+        blocks += [
+            Figure(
+                name="replication-sweep",
+                title="What replication buys, and what it costs",
+                caption="Below the line, replication beats the best scheduler without it. Bars are "
+                "95% intervals; where other settings vary too, a point is their average.",
+                data=_curves(field, gains.filter(among=ANY)),
+                draw=partial(_draw, field),
+            ),
+            Table(
+                name="break-even",
+                title="Where replication breaks even",
+                caption="The mildest level from which it is better at every level tried. Where it "
+                "never pays, the row shows the harshest level. A blind baseline needs no estimates.",
+                data=points,
+                columns={"axis": "Swept", "scheduler": field.heading, "among": "Baseline"}
+                | {"pays": "Pays", "level": Column("Level", words.level)}
+                | _COLUMNS
+                | {"extra_core_h": "Extra core-hours", "scenario": "Scenario"},
+                folded=len(points) > 12,
+            ),
+        ]
+    blocks.append(
+        Table(
+            name="replication-gains",
+            title="Replication in each scenario",
+            caption=f"The ratio is of {field.measure}. A second row is against the best blind "
+            "scheduler without copies.",
+            data=gains,
+            columns={"scenario": "Scenario", "scheduler": field.heading}
+            | _COLUMNS
+            | {"verdict": "Verdict", "extra_core_h": "Extra core-hours"},
+            folded=True,
+        )
+    )
+    return Section("replication", "Does replication pay?", blocks)
+
+
+def _break_even(field: Field) -> pl.DataFrame:
+    points = field.db.table("break_even")
+    by_scheduler = points.select(pl.all().exclude("scenario"), at="scenario")
+    return field.ordered(by_scheduler).rename({"at": "scenario"}).sort("axis", maintain_order=True)
+
+
+def _tallies(field: Field, gains: pl.DataFrame) -> Iterator[Text]:
+    for own in field.ordered(gains.drop("scenario")).partition_by("scheduler"):
+        won, lost = own.filter(verdict=BETTER), own.filter(verdict=WORSE)
+        text = f" is better in {len(won):,} of {words.count(len(own), 'scenario')}"
+        if len(won):
+            text += f", by {words.span(1 - won['ratio'], words.percent)}"
+        text += f", and worse in {len(lost):,}. " if len(lost) else ". "
+        cost = f"It costs {words.span(own['extra_core_h'])} extra core-hours a run. "
+        yield Text(Name(own["scheduler"][0]), text, cost, Link("Evidence", "replication-gains"))
+
+
+def _sentence(field: Field, points: pl.DataFrame) -> Text:
+    """On one trouble, for the scheduler that pays soonest and most often."""
+    axis = points["axis"][0]
+    trouble, paying = _IN_WORDS[axis], points.filter("pays")
+    if paying.is_empty():
+        return Text(
+            Strong("Replication is not shown to pay"),
+            f" at the harshest {trouble} tried, {_levels(points['level'])}. Its {field.measure} "
+            f"there is {words.span(points['ratio'], words.ratio)} times that of the best scheduler "
+            f"without it, for {words.span(points['extra_core_h'])} extra core-hours a run. ",
+        )
+    harshness = (pl.col("level") * TROUBLES[axis]).fill_null(-float("inf")).mean().over("scheduler")
+    often = -pl.len().over("scheduler").cast(pl.Int64)
+    scheduler = paying.sort(often, harshness, maintain_order=True)["scheduler"][0]
+    own, lines = paying.filter(scheduler=scheduler), points["line"].n_unique()
+    mildest = sweeps(field.scenarios).filter(axis=axis)["line"]
+    when = f" once the {trouble} {'reaches' if TROUBLES[axis] > 0 else 'falls to'} {_levels(own['level'])}"
+    at = "There"
+    if own["scenario"].is_in(mildest.to_list()).all():
+        when, at = f" at every {trouble} tried", "At the mildest"
+    return Text(
+        Strong("Replication pays"),
+        when + (f", in {len(own)} of {lines} settings of the other axes" * (lines > 1)),
+        *(f". {at} ", Name(scheduler)),
+        f" lowers {field.measure} by {words.span(1 - own['ratio'], words.percent)}, for "
+        f"{words.span(own['extra_core_h'])} extra core-hours a run. ",
+    )
+
+
+def _levels(levels: pl.Series) -> str:
+    return words.span(levels.drop_nulls(), words.level) if levels.count() else "none"
+
+
+def _curves(field: Field, gains: pl.DataFrame) -> pl.DataFrame:
+    steps = sweeps(field.scenarios).join(gains, on="scenario", maintain_order="left")
+    return steps.group_by("axis", "level", "scheduler", maintain_order=True).agg(
+        pl.col("ratio").log().mean().exp(),
+        pl.when(pl.len() == 1).then(pl.col("low", "high").first()),
+        pl.col("extra_core_h").mean(),
+    )
+
+
+def _draw(field: Field, canvas: Canvas, curves: pl.DataFrame) -> None:
+    troubles = curves.partition_by("axis")[:_MOST_PANELS]
+    plots = canvas.subplots(2, len(troubles), sharex="col", sharey="row", squeeze=False)
+    for (gain, cost), curve in zip(plots.T, troubles, strict=True):
+        levels = curve["level"].unique(maintain_order=True).to_list()
+        for (scheduler,), own in curve.group_by("scheduler", maintain_order=True):
+            at, look = (
+                [levels.index(level) for level in own["level"]],
+                field.palette.line(scheduler),
+            )
+            gain.plot(at, own["ratio"], **look)
+            gain.vlines(at, own["low"].to_numpy(), own["high"].to_numpy(), color=look["color"])
+            cost.plot(at, own["extra_core_h"], **look)
+        gain.axhline(1, color=INK, linewidth=0.8)
+        cost.axhline(0, color=INK, linewidth=0.8)
+        labels = ["none" if level is None else words.level(level) for level in levels]
+        crowded = sum(map(len, labels)) * len(troubles) > 55
+        cost.set_xticks(range(len(levels)), labels, rotation=45 * crowded)
+        cost.set_xlabel(_IN_WORDS[curve["axis"][0]].capitalize())
+    plots[0, 0].set_ylabel("Ratio to the best\nwithout copies")
+    plots[1, 0].set_ylabel("Extra core-hours\na run")
+    canvas.set_figheight(4.2)
+    charts.line_legend(
+        canvas, field.palette, [n for n in field.policies if n in curves["scheduler"]]
+    )

@@ -1,7 +1,8 @@
 """Add the analysis of a study to its database.
 
 Every study gets the statistics of its objective. A kind may add tables, with
-`add_tables(db, study)` in `agsa.analysis.KIND.tables`. A study that says
+`add_tables(db, study)` in `agsa.analysis.KIND.tables`; `settle_objective(db)` there runs first,
+for a kind whose scenarios may disagree on the objective. A study that says
 `claims: NAME` also gets `agsa.analysis.KIND.published.NAME`: its `add_tables`, if it has one,
 and then its `CLAIMS`.
 """
@@ -22,9 +23,11 @@ from agsa.study.kind import Study
 def analyse(connection: duckdb.DuckDBPyConnection, study: Study) -> None:
     db = Database(connection)
     check_claims(study)
+    kind, source = of_kind("analysis", study, "tables"), published("analysis", study)
+    if kind is not None and hasattr(kind, "settle_objective"):
+        kind.settle_objective(db)
     add_statistics(db, study)
-    source = published("analysis", study)
-    for module in (of_kind("analysis", study, "tables"), source):
+    for module in (kind, source):
         if module is not None and hasattr(module, "add_tables"):
             module.add_tables(db, study)
     db.store("claims", (source.CLAIMS if source else Claims("")).judged(db))

@@ -90,11 +90,12 @@ def both_ways(comparisons: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([comparisons, flipped])
 
 
-def holm(p: pl.Expr) -> pl.Expr:
-    """Holm's step-down correction of a family of p-values. Nulls are not tests."""
-    order = p.arg_sort(nulls_last=True)
-    scaled = p.gather(order) * (p.count() - pl.int_range(p.len()))
-    return scaled.cum_max().clip(upper_bound=1.0).gather(order.arg_sort())
+def holm(tests: pl.DataFrame, family: str) -> pl.DataFrame:
+    """Correct the column `p` within each family, by Holm's step-down rule. Nulls are not tests."""
+    p = pl.col("p")
+    ordered = tests.with_row_index().sort(p)
+    scaled = ordered.with_columns(p * p.cum_count(reverse=True).over(family))
+    return scaled.with_columns(p.cum_max().over(family).clip(0, 1)).sort("index").drop("index")
 
 
 def _pairs(cube: Cube, focus: str | None) -> tuple[Ints, Ints, Ints]:
@@ -120,7 +121,7 @@ def _judged(pairs: pl.DataFrame, margin: float, lower_is_better: bool) -> pl.Dat
         low=pl.when(exact).then(ratio).otherwise(low),
         high=pl.when(exact).then(ratio).otherwise(high),
         p=pl.when(~exact).then(p),
-    ).with_columns(p=holm(p).over("scenario"), p_uncorrected=p, tests=p.count().over("scenario"))
+    ).with_columns(p_uncorrected=p, tests=p.count().over("scenario"))
     within_margin = (low >= 1 / (1 + margin)) & (high <= 1 + margin)
     lower, higher = (BETTER, WORSE) if lower_is_better else (WORSE, BETTER)
     decided = exact | (p < ALPHA)
@@ -136,7 +137,7 @@ def _judged(pairs: pl.DataFrame, margin: float, lower_is_better: bool) -> pl.Dat
     smallest_p = pl.col("tests") * pl.lit(2.0).pow(1 - count)
     note = pl.when(exact).then(pl.lit(EXACT)).when(smallest_p >= ALPHA).then(pl.lit(TOO_FEW))
     method = pl.when("geometric").then(pl.lit("geometric mean")).otherwise(pl.lit("ratio of means"))
-    return pairs.select(
+    return holm(pairs, "scenario").select(
         *("scenario", "a", "b", "ratio", "low", "high", "p", verdict.alias("verdict")),
         *("pairs", "p_uncorrected", method.alias("method"), note.alias("note")),
     )

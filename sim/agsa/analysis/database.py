@@ -19,8 +19,8 @@ class Database:
 
     def value(self, query: str, *parameters: object) -> Any:
         """The first cell of the answer, or None if it has no rows."""
-        row = self.connection.execute(query, parameters).fetchone()
-        return None if row is None else row[0]
+        rows = self.connection.execute(query, parameters).fetchall()
+        return rows[0][0] if rows else None
 
     def table(self, name: str) -> pl.DataFrame:
         return self.frame(f"FROM {quoted(name)}")

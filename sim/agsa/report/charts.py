@@ -167,7 +167,8 @@ def strips(
     """Horizontal bars as one artist, which is many times quicker than `Axes.barh`."""
     top, bottom = rows - height / 2, rows + height / 2
     corners: Any = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
-    axes.add_collection(PolyCollection(corners.transpose(2, 0, 1), **{"linewidths": 0} | style))
+    style.setdefault("linewidths", 0)
+    axes.add_collection(PolyCollection(corners.transpose(2, 0, 1), **style))
 
 
 def short(label: str, most: int = 44) -> str:

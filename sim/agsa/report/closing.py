@@ -82,7 +82,7 @@ def reproduce(db: Database, study: Study) -> Section:
             Code(shlex.join(["agsa", "run", study.file.name])),
             Text(
                 "Every number on this page comes from ",
-                Name(f"results/{study.name}.duckdb"),
+                Name(f"results/{study.slug}.duckdb"),
                 ". The study, apart from its defaults:",
             ),
             Code(

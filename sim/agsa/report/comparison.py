@@ -110,11 +110,12 @@ def _ranking(field: Field) -> Section:
     test = field.db.table("friedman").row(0, named=True)
     if test["p"] is None:
         return Section("across-scenarios", "", [])
+    p = "= " * (test["p"] >= 0.001) + words.p_value(test["p"])
     found = "differ" if test["p"] < ALPHA else "cannot be shown to differ"
     text = (
-        f"Each of {test['scenarios']:,} scenarios counts once. By Friedman's test the ranks {found} "
-        f"(χ² = {test['statistic']:,.1f}, p {'= ' * (test['p'] >= 0.001)}{words.p_value(test['p'])})."
-        " A ranking describes this mix of scenarios, and another mix may give another."
+        f"Each of {test['scenarios']:,} scenarios counts once. By Friedman's test the ranks "
+        f"{found} (χ² = {test['statistic']:,.1f}, p {p}). "
+        "A ranking describes this mix of scenarios, and another mix may give another."
     )
     if left := len(field.scenarios) - test["scenarios"]:
         text += f" It leaves out {words.count(left, 'scenario')} that some could not run."

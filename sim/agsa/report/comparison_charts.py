@@ -26,9 +26,9 @@ def intervals(field: Field, canvas: Canvas, standings: pl.DataFrame) -> None:
         own = standings.filter(pl.col(field.policy) == policy)
         rows = np.array([scenarios.index(scenario) for scenario in own["scenario"]])
         at = rows + (place if alone else 0.7 * ((place + 0.5) / len(policies) - 0.5))
-        look = field.palette.line(policy) | {"linestyle": ""}
+        look = field.palette.line(policy)
         axes.hlines(at, own["low"].to_numpy(), own["high"].to_numpy(), color=look["color"])
-        axes.plot(own["ratio"].to_numpy(), at, **look)
+        axes.plot(own["ratio"].to_numpy(), at, look["marker"], color=look["color"])
     charts.label_rows(axes, policies if alone else scenarios)
     for row in range(1, len(scenarios), 2):
         axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.35, linewidth=0, zorder=0)
@@ -137,8 +137,10 @@ def performance_profiles(field: Field, canvas: Canvas, points: pl.DataFrame) -> 
     end = max(points["factor"].to_numpy().max() ** 1.05, 1.02)
     for (policy,), own in points.group_by(field.policy, maintain_order=True):
         shares = [0, *(100 * own["share"]), 100 * own["share"][-1]]
-        look = field.palette.line(policy) | {"markevery": [len(shares) // 2]}
-        axes.step([1, *own["factor"], end], shares, where="post", **look)
+        look = field.palette.line(policy)
+        axes.step(
+            [1, *own["factor"], end], shares, where="post", markevery=[len(shares) // 2], **look
+        )
     axes.set(xscale="log", xlim=(end**-0.01, end), ylim=(-2, 102), ylabel="Scenarios (%)")
     axes.set_xlabel(f"Within this factor of the best {field.measure}")
     charts.line_legend(canvas, field.palette, field.policies)

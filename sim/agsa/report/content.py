@@ -96,7 +96,7 @@ class Table(Exhibit):
     A column named `verdict` is coloured. The page shows the first rows of a very long table.
     """
 
-    columns: Mapping[str, str | Column] = field(default_factory=dict)
+    columns: Mapping[str, Any] = field(default_factory=dict)  # each a heading or a `Column`
     folded: bool = False  # closed until the reader opens it
 
 

@@ -18,7 +18,7 @@ def add_metrics(db: Database) -> None:
     means = db.frame("""
         SELECT scenario, scheduler, count(*) AS runs,
             avg(makespan_s) AS makespan_s,
-            geomean(makespan_s / lower_bound_s) FILTER (lower_bound_s > 0) AS ratio_to_bound,
+            geomean(nullif(makespan_s, 0) / nullif(lower_bound_s, 0)) AS ratio_to_bound,
             avg(wasted_fraction) AS wasted_fraction,
             avg(wasted_core_s) / 3600 AS wasted_core_h,
             avg(greatest(copies - copies_lost - n_tasks, 0)) AS copies_cancelled,

@@ -87,12 +87,12 @@ def _lead(field: Field, picks: pl.DataFrame) -> Text:
     if (standings["standing"] != WORSE).all():
         if len(decided) < total:
             first, *_, last = field.policies
-            opening = Strong("The data do not decide between these schedulers.")
-            return Text(opening, " ", Name(first), " leads. ", _against(field, first, last))
+            verdict = Strong("The data do not decide between these schedulers.")
+            return Text(verdict, " ", Name(first), " leads. ", _against(field, first, last))
         margin = words.percent(field.study.margin)
-        opening = Strong(f"These schedulers are equivalent, to within {margin} of {field.measure}.")
+        verdict = Strong(f"These schedulers are equivalent, to within {margin} of {field.measure}.")
         cheapest = picks["scheduler"].mode().sort()[0]
-        return Text(opening, " ", Name(cheapest), " wastes no more than any other.")
+        return Text(verdict, " ", Name(cheapest), " wastes no more than any other.")
 
     beaten = standings.filter(pl.col("standing") == WORSE)["scheduler"]
     alone = decided["scheduler"].unique().to_list()

@@ -64,7 +64,7 @@ def _sensitivity(field: Field) -> list[Block]:
         Figure(
             name="sensitivity",
             title="Sensitivity to parameters",
-            caption=f"{field.label.partition(' (')[0]} ÷ that of the best scheduler. A point is the "
+            caption=f"The ratio is of {field.measure}, to the best scheduler. A point is the "
             "geometric mean over the scenarios, and a bar spans their middle half. A line joins "
             "settings that are otherwise alike.",
             data=data,

@@ -63,7 +63,7 @@ def section(field: Field) -> Section:
             name="profiles",
             title="Each scheduler's profile",
             caption="Causes are shares of runs. The idle tail is the share of the makespan for "
-            "which the average machine has no more useful work. The last column is a share of tasks.",
+            "which the average machine has no more useful work. The last column counts tasks.",
             data=profiles,
             columns=columns,
         ),
@@ -149,7 +149,7 @@ def _one_run(field: Field) -> list[Block]:
         for name in (best, worst)
     }
     who = Text(Name(best), ", the best there, and ", Name(worst), ", the worst")
-    replay = ["agsa", "replay", f"results/{field.study.name}.duckdb", "--scenario", scenario]
+    replay = ["agsa", "replay", f"results/{field.study.slug}.duckdb", "--scenario", scenario]
     replay += ["--scheduler", best, "--replication", str(replication)]
     return [
         Heading("One run, drawn"),

@@ -73,7 +73,7 @@ def section(field: Field) -> Section:
                 name="break-even",
                 title="Where replication breaks even",
                 caption="The mildest level from which it is better at every level tried. Where it "
-                "never pays, the row shows the harshest level. A blind baseline needs no estimates.",
+                "never pays, the row shows the harshest level.",
                 data=points,
                 columns={"axis": "Swept", "scheduler": field.heading, "among": "Baseline"}
                 | {"pays": "Pays", "level": Column("Level", words.level)}
@@ -131,7 +131,8 @@ def _sentence(field: Field, points: pl.DataFrame) -> Text:
     scheduler = paying.sort(often, harshness, maintain_order=True)["scheduler"][0]
     own, lines = paying.filter(scheduler=scheduler), points["line"].n_unique()
     mildest = sweeps(field.scenarios).filter(axis=axis)["line"]
-    when = f" once the {trouble} {'reaches' if TROUBLES[axis] > 0 else 'falls to'} {_levels(own['level'])}"
+    verb = "reaches" if TROUBLES[axis] > 0 else "falls to"
+    when = f" once the {trouble} {verb} {_levels(own['level'])}"
     at = "There"
     if own["scenario"].is_in(mildest.to_list()).all():
         when, at = f" at every {trouble} tried", "At the mildest"

@@ -1,0 +1,1 @@
+"""The `grid` kind of study: schedulers compared on workloads, platforms and conditions."""

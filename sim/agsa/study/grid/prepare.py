@@ -1,0 +1,69 @@
+"""The job that comes before the schedulers' own: read the files, describe and bound the runs."""
+
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agsa.errors import AgsaError
+from agsa.formats.summary import summarise
+from agsa.grid.batch import Batch
+from agsa.grid.bounds import lower_bounds
+from agsa.kernel.arrays import Floats
+from agsa.study.grid.assumptions import assumptions
+from agsa.study.grid.inputs import Inputs
+from agsa.study.grid.plan import Piece
+from agsa.study.kind import Shard
+
+_FILE = "part.pickle"
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What is the same for every scheduler. Runs are not kept: drawing them again is quicker."""
+
+    piece: Piece
+    first_run: Batch  # replication 0, which stands for the scenario
+    objective: str
+    lower_bound_s: Floats
+    notes: list[tuple[str, str]]  # topic and text
+
+
+@dataclass(frozen=True)
+class Part:
+    seed: int
+    axis_types: dict[str, str]
+    inputs: Inputs
+    prepared: list[Prepared]
+
+
+def generate(shard: Shard, folder: Path) -> None:
+    config, inputs = shard.config, Inputs(shard.folder)
+    prepared = []
+    for piece in map(Piece.from_json, config["pieces"]):
+        try:
+            prepared.append(_prepare(piece, config, inputs))
+        except AgsaError as error:
+            raise AgsaError(f"Scenario '{piece.case.label}': {error}") from None
+    with (folder / _FILE).open("wb") as stream:
+        pickle.dump(Part(config["seed"], config["types"], inputs, prepared), stream)
+
+
+def load_part(folder: Path) -> Part:
+    with (folder / _FILE).open("rb") as stream:
+        return pickle.load(stream)
+
+
+def _prepare(piece: Piece, config: dict[str, Any], inputs: Inputs) -> Prepared:
+    scenario, seed = piece.case.scenario, config["seed"]
+    first = scenario.run(seed, 0, inputs)
+    bounds = [
+        lower_bounds(batch) for _, batch in scenario.batches(seed, piece.replications, inputs)
+    ]
+    released = first.workload.release_s is not None and first.workload.release_s.any()
+    objective = config["objective"] or ("mean_response_s" if released else "makespan_s")
+    notes = [("input", str(summarise(first.workload, first.platform)))]
+    notes += [("assumption", text) for text in assumptions(scenario, first)]
+    return Prepared(piece, first, objective, np.concatenate(bounds), notes)

@@ -1,0 +1,99 @@
+"""One combination of a study's axes, and the runs that it stands for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from agsa.grid.batch import Batch, Seeds
+from agsa.kernel.arrays import Ints
+from agsa.kernel.keys import permutations, stream_keys
+from agsa.study.grid.conditions import Conditions
+from agsa.study.grid.inputs import Inputs
+from agsa.study.grid.platforms import PlatformSource, parse_platform
+from agsa.study.grid.workloads.registry import parse_workload
+from agsa.study.grid.workloads.source import Setting, WorkloadSource
+
+Order = Literal["shuffled", "as_listed"]
+
+# Tasks and machines in one batch: enough to spread the cost of a call, few enough for the cache.
+BATCH_CELLS = 50_000
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A run follows from its scenario, the seed and its replication, and from nothing else."""
+
+    platform: PlatformSource | None  # None for a cost matrix that brings its own machines
+    workload: WorkloadSource
+    conditions: Conditions
+    order: Order = "shuffled"
+
+    def as_json(self) -> dict[str, Any]:
+        sections = {"platform": self.platform, "workload": self.workload}
+        keys = {name: own and own.model_dump(mode="json") for name, own in sections.items()}
+        return keys | {"conditions": self.conditions.model_dump(mode="json"), "order": self.order}
+
+    @classmethod
+    def from_json(cls, keys: dict[str, Any]) -> Self:
+        platform = keys["platform"] and parse_platform(keys["platform"])
+        conditions = Conditions.model_validate(keys["conditions"])
+        return cls(platform, parse_workload(keys["workload"]), conditions, keys["order"])
+
+    def input_files(self, folder: Path) -> list[str]:
+        traces = self.conditions.load.trace_files(folder) if self.conditions.load else []
+        return self.workload.input_files + traces + (self.platform or PlatformSource()).input_files
+
+    @property
+    def shuffles(self) -> bool:
+        return self.order == "shuffled" and not self.workload.replays
+
+    def is_random(self, inputs: Inputs) -> bool:
+        """Whether replications differ in anything but a scheduler's own draws."""
+        drawn = self.conditions.varies or (self.platform is not None and self.platform.varies)
+        return self.shuffles or drawn or self.workload.varies(self._setting(inputs))
+
+    def batches(
+        self, seed: int, replications: range, inputs: Inputs
+    ) -> Iterator[tuple[Ints, Batch]]:
+        """These replications in order, as many to a batch as can be stacked."""
+        setting, conditions = self._setting(inputs), self.conditions.build(inputs)
+        stacks = self.workload.stacks(setting) and (self.platform is None or self.platform.stacks)
+        workload_stream = self.workload.identity()
+        platform_stream = self.platform and self.platform.identity()
+        start, step = replications.start, 1  # the first run shows how large a run is
+        while start < replications.stop:
+            numbers = np.arange(start, min(start + step, replications.stop))
+            platform = mips = order = None
+            if self.platform:
+                keys = stream_keys(seed, platform_stream, numbers)
+                platform, mips = self.platform.draw(keys, inputs)
+            keys = stream_keys(seed, workload_stream, numbers)
+            drawn = self.workload.draw(keys, replace(setting, platform=platform))
+            platform = platform or drawn.platform
+            assert platform is not None  # a source that brings none has said so by now
+            if self.shuffles:
+                order = permutations(stream_keys(seed, "machine order", numbers), len(platform))
+            batch = Batch(
+                drawn.workload,
+                platform,
+                conditions if drawn.contention else replace(conditions, contention=False),
+                Seeds.derive(seed, numbers),
+                mips=mips,
+                machine_order=order,
+                **drawn.rows,
+            )
+            yield numbers, batch
+            start += step
+            step = max(1, BATCH_CELLS // (len(drawn.workload) + len(platform))) if stacks else 1
+
+    def run(self, seed: int, replication: int, inputs: Inputs) -> Batch:
+        """One replication, with its own order and draws written into its workload and platform."""
+        _, batch = next(self.batches(seed, range(replication, replication + 1), inputs))
+        return batch.only(0)
+
+    def _setting(self, inputs: Inputs) -> Setting:
+        mean_mips = self.platform.mean_mips(inputs) if self.platform else 1.0
+        return Setting(inputs, None, mean_mips, self.shuffles)

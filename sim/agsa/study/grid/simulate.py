@@ -1,0 +1,116 @@
+"""The job that runs one scheduler on a part of a study."""
+
+import json
+import time
+from pathlib import Path
+
+import polars as pl
+
+from agsa.grid import run
+from agsa.grid.catalogue import Choice, load_scheduler
+from agsa.kernel.spec import Spec
+from agsa.study.grid import tables
+from agsa.study.grid.plan import RECORDED_TASKS
+from agsa.study.grid.prepare import Part, Prepared, load_part
+from agsa.study.grid.runs import run_batch
+from agsa.study.grid.tuning import tune
+from agsa.study.kind import Shard, Tables
+
+# Rows are handed on this often, which bounds memory and shows that the job is alive.
+SECONDS_PER_CHUNK = 2.0
+
+
+def warm(shards: list[Shard]) -> None:
+    """Check every scheduler's settings, and compile the engine once for all the jobs."""
+    for shard in {shard.config["scheduler"]: shard for shard in shards}.values():
+        _candidates(shard)
+    run.warm(load_scheduler(Spec("wq")))
+
+
+def simulate(shard: Shard, generated: list[Path]) -> Tables:
+    name, candidates = shard.config["scheduler"], _candidates(shard)
+    parts, choice = [load_part(folder) for folder in generated], candidates[0]
+    if len(candidates) > 1:
+        choice = yield from tune(name, candidates, parts, shard.config["tuning_replications"])
+    yield "schedulers", _describe_scheduler(name, choice, shard.folder)
+    for part in parts:
+        yield from _describe_scenarios(part)
+        for prepared in part.prepared:
+            keys = {"scenario": prepared.piece.case.label, "scheduler": name}
+            if reason := choice.unfit(prepared.first_run):
+                yield "skipped", pl.DataFrame(keys | {"reason": reason})
+                continue
+            yield from _run(keys, choice, part, prepared)
+            if prepared.piece.replications.start == 0:
+                yield from _record(keys, choice, prepared)
+
+
+def _candidates(shard: Shard) -> list[Choice]:
+    return [load_scheduler(Spec.parse(text, shard.folder)) for text in shard.config["candidates"]]
+
+
+def _describe_scheduler(name: str, choice: Choice, folder: Path) -> pl.DataFrame:
+    spec = Spec.parse(choice.name, folder)
+    given = {key: choice.settings[key] for key, _ in spec.settings}
+    about = {
+        "scheduler": name,
+        "name": spec.name,
+        "parameters": json.dumps(given, default=str),
+        "compiled": choice.compiled,
+        "knows": ", ".join(choice.knows),
+        "description": choice.description or "",
+        "paper": choice.paper or "",
+    }
+    return pl.DataFrame(about)
+
+
+def _describe_scenarios(part: Part) -> Tables:
+    notes = [("reader", file, text) for file, texts in part.inputs.notes.items() for text in texts]
+    for prepared in part.prepared:
+        case = prepared.piece.case
+        about = {
+            "scenario": case.label,
+            "position": case.position,
+            "objective": prepared.objective,
+            "higher_is_better": False,
+            "random": case.scenario.is_random(part.inputs),
+        }
+        yield "scenarios", pl.select(tables.literals(about | case.axes, part.axis_types))
+        notes += [(topic, case.label, text) for topic, text in prepared.notes]
+    yield "notes", pl.DataFrame(notes, ["topic", "subject", "text"], orient="row")
+
+
+def _run(keys: dict[str, str], choice: Choice, part: Part, prepared: Prepared) -> Tables:
+    case, wanted = prepared.piece.case, prepared.piece.replications
+    key_columns, axes = tables.literals(keys), tables.literals(case.axes, part.axis_types)
+    runs, sites, sim_seconds, due = [], [], 0.0, time.monotonic() + SECONDS_PER_CHUNK
+    for numbers, batch in case.scenario.batches(part.seed, wanted, part.inputs):
+        results = run_batch(case.label, numbers, batch, choice)
+        sim_seconds += results.sim_seconds
+        bounds = prepared.lower_bound_s[numbers - wanted.start]
+        own = {"replication": numbers, "lower_bound_s": bounds}
+        runs.append(own | tables.run_columns(batch, results))
+        if numbers[0] < tables.SITE_REPLICATIONS:
+            sites.append(tables.site_columns(numbers, batch, results))
+        if numbers[-1] == wanted[-1] or time.monotonic() > due:
+            measures = pl.exclude("replication")
+            yield "runs", tables.stacked(runs).select(*key_columns, "replication", *axes, measures)
+            if sites:
+                yield "site_runs", tables.stacked(sites).select(*key_columns, pl.all())
+            runs, sites, due = [], [], time.monotonic() + SECONDS_PER_CHUNK
+    decision_seconds = None
+    if wanted.start == 0:  # in a run of its own, as reading the clock at each decision slows it
+        timed = run_batch(case.label, [0], prepared.first_run, choice, time_decisions=True)
+        decision_seconds = timed.decision_seconds
+    times = {"runs": len(wanted), "sim_seconds": sim_seconds, "decision_seconds": decision_seconds}
+    yield "timings", pl.select(tables.literals(keys | times, {"decision_seconds": "float"}))
+
+
+def _record(keys: dict[str, str], choice: Choice, prepared: Prepared) -> Tables:
+    case, first = prepared.piece.case, prepared.first_run
+    if case.record or (case.record is None and len(first.workload) <= RECORDED_TASKS):
+        schedule = run_batch(case.label, [0], first, choice, record=True).schedule
+        assert schedule is not None
+        for table, frame in tables.schedule_frames(first, schedule).items():
+            own = {"scenario": case.label} if table == "machines" else keys
+            yield table, frame.select(*tables.literals(own | {"replication": 0}), pl.all())

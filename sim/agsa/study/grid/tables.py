@@ -1,0 +1,92 @@
+"""The engine's results as the tables of a study."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from agsa.grid.batch import Batch
+from agsa.grid.results import OUTCOMES, TRANSFER_KINDS, Results, Schedule
+from agsa.kernel.arrays import Ints, Records
+
+# Rows for each site are kept for this many replications: enough for their means, and bounded.
+SITE_REPLICATIONS = 200
+
+Columns = dict[str, np.ndarray]
+
+_TYPES = {"int": pl.Int64, "float": pl.Float64, "bool": pl.Boolean, "str": pl.String}
+
+
+def literals(values: dict[str, Any], types: dict[str, str] | None = None) -> list[pl.Expr]:
+    """A constant column for each value, of the type that `types` names or else of its own."""
+    return [
+        pl.lit(value).cast(_TYPES[(types or {}).get(name, type(value).__name__)]).alias(name)
+        for name, value in values.items()
+    ]
+
+
+def fields(records: Records) -> Columns:
+    return {name: records[name] for name in records.dtype.names}
+
+
+def stacked(chunks: list[Columns]) -> pl.DataFrame:
+    return pl.DataFrame({name: np.concatenate([c[name] for c in chunks]) for name in chunks[0]})
+
+
+def run_columns(batch: Batch, results: Results) -> Columns:
+    """The measures of each run, and the size of what it ran on."""
+    sizes = batch.workload.size_mi[np.newaxis] if batch.size_mi is None else batch.size_mi
+    mips = batch.platform.mips[np.newaxis] if batch.mips is None else batch.mips
+    inputs = {
+        "n_tasks": np.int64(len(batch.workload)),
+        "n_machines": np.int64(len(batch.platform)),
+        "total_work_mi": sizes.sum(axis=1),
+        "max_mips": mips.max(axis=1),
+        "mean_mips": mips.mean(axis=1),
+    }
+    return fields(results.measures) | {n: np.full(len(batch), v) for n, v in inputs.items()}
+
+
+def site_columns(replications: Ints, batch: Batch, results: Results) -> Columns:
+    """A row for each site of each run that is among the first `SITE_REPLICATIONS`."""
+    kept = int(np.searchsorted(replications, SITE_REPLICATIONS))
+    platform, sites = batch.platform, len(batch.platform.sites)
+    mips = np.tile(platform.mips, (kept, 1)) if batch.mips is None else batch.mips[:kept]
+    cell = np.arange(kept)[:, np.newaxis] * sites + platform.site
+    return {
+        "replication": np.repeat(replications[:kept], sites),
+        "site_position": np.tile(np.arange(sites), kept),
+        "site": np.tile([site.name for site in platform.sites], kept),
+        "machines": np.tile(np.bincount(platform.site, minlength=sites), kept),
+        "capacity_mips": np.bincount(cell.ravel(), mips.ravel(), kept * sites),
+    } | fields(results.sites[:kept].ravel())
+
+
+def schedule_frames(run: Batch, schedule: Schedule) -> dict[str, pl.DataFrame]:
+    """The `machines`, `copies` and `transfers` of one run, as `Batch.only` or `of_one` gives it."""
+    platform, copies, transfers = run.platform, schedule.copies, schedule.transfers
+    places = np.array([*(site.name for site in platform.sites), "broker"])  # BROKER is -1
+    site = places[platform.site]
+    return {
+        "machines": pl.DataFrame(
+            {"machine": np.arange(len(platform)), "site": site, "mips": platform.mips}
+        ),
+        "copies": pl.DataFrame(
+            {"number": copies["number"]}
+            | fields(copies)
+            | {
+                "outcome": np.array(OUTCOMES)[copies["outcome"]],
+                "site": site[copies["machine"]],
+                "mips": platform.mips[copies["machine"]],
+                "size_mi": run.workload.size_mi[copies["task"]],
+            }
+        ),
+        "transfers": pl.DataFrame(
+            fields(transfers)
+            | {
+                "kind": np.array(TRANSFER_KINDS)[transfers["kind"]],
+                "source": places[transfers["source"]],
+                "target": places[transfers["target"]],
+            }
+        ),
+    }

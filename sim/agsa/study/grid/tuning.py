@@ -1,0 +1,43 @@
+"""Pick a scheduler's setting on replications that the study's own results never use."""
+
+from collections.abc import Generator
+
+import numpy as np
+import polars as pl
+
+from agsa.grid.catalogue import Choice
+from agsa.study.grid.prepare import Part
+from agsa.study.grid.runs import run_batch
+
+_LEAST = 1e-12  # stands for an objective of 0, which has no logarithm
+
+
+def tune(
+    name: str, candidates: list[Choice], parts: list[Part], replications: int
+) -> Generator[tuple[str, pl.DataFrame], None, Choice]:
+    """Yield the table `tuning`, and return the candidate with the least geometric-mean objective.
+
+    The mean is over the scenarios that every candidate can run.
+    """
+    scenarios = {
+        prepared.piece.case.label: (part, prepared)
+        for part in parts
+        for prepared in part.prepared
+        if not any(choice.unfit(prepared.first_run) for choice in candidates)
+    }
+    # They differ only by default, if some scenarios have release times and others have none.
+    objectives = {prepared.objective for part in parts for prepared in part.prepared}
+    objective = objectives.pop() if len(objectives) == 1 else "mean_response_s"
+    table = pl.DataFrame({"scheduler": name, "candidate": [one.name for one in candidates]})
+    unused = range(-replications, 0)  # a study's own replications count up from 0
+    logs = np.zeros(len(candidates))
+    for label, (part, prepared) in sorted(scenarios.items()):
+        for numbers, batch in prepared.piece.case.scenario.batches(part.seed, unused, part.inputs):
+            for index, choice in enumerate(candidates):
+                values = run_batch(label, numbers, batch, choice).measures[objective]
+                logs[index] += np.log(np.maximum(values, _LEAST)).sum()
+            yield "tuning", table.clear()  # no rows yet: this shows that the job is alive
+    best = int(np.argmin(logs))
+    score = np.exp(logs / (len(scenarios) * replications)) if scenarios else logs * np.nan
+    yield "tuning", table.with_columns(score=score, chosen=np.arange(len(logs)) == best)
+    return candidates[best]

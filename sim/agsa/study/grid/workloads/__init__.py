@@ -1,0 +1,1 @@
+"""Sources of workloads, one a file. `registry` names them."""

@@ -1,0 +1,73 @@
+"""Tasks, a trace, a workflow or a cost matrix from a user's file."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from agsa.errors import AgsaError
+from agsa.formats.contents import Tasks, take
+from agsa.formats.options import TaskOptions
+from agsa.grid.batch import TASK_ROWS
+from agsa.kernel.arrays import Words
+from agsa.kernel.keys import permutations
+from agsa.study.grid.workloads.source import Drawn, Setting, WorkloadSource
+
+_BYTES_PER_TASK = 20
+
+
+class File(WorkloadSource, TaskOptions):
+    """A file, and how to read it. The tasks of a bag are shuffled for each replication."""
+
+    generator: Literal["file"] = "file"
+    file: str
+    """Relative to the study's folder."""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.file
+
+    @property
+    def input_files(self) -> list[str]:
+        return [self.file] if self.edges is None else [self.file, str(self.edges)]
+
+    @property
+    def brings_machines(self) -> bool:
+        return True
+
+    def identity(self) -> object:
+        return "task order"  # not its path: results survive a file's renaming
+
+    def expected_tasks(self, folder: Path) -> int:
+        guess = 1 + (folder / self.file).stat().st_size // _BYTES_PER_TASK
+        return min(guess, self.jobs or guess)
+
+    def stacks(self, setting: Setting) -> bool:
+        bag = self._read(setting).recorded
+        unstackable = (bag.shared_file, bag.memory_mb, bag.tags, bag.cost_s)
+        return not self.varies(setting) or all(column is None for column in unstackable)
+
+    def varies(self, setting: Setting) -> bool:
+        tasks = self._read(setting).recorded
+        at_once = tasks.release_s is None or not tasks.release_s.any()
+        return setting.shuffle and tasks.edges is None and at_once
+
+    def draw(self, keys: Words, setting: Setting) -> Drawn:
+        tasks = self._read(setting)
+        platform = setting.platform or tasks.platform
+        if platform is None:
+            raise AgsaError(f"{self.file} is not a cost matrix, so the study needs 'platforms'.")
+        tasks = replace(tasks, reference_mips=tasks.reference_mips or setting.mean_mips)
+        workload, rows = tasks.workload(platform), {}
+        if self.varies(setting):
+            orders = permutations(keys, len(workload))
+            if len(keys) == 1:
+                workload = take(workload, orders[0])
+            else:
+                columns = {name: getattr(workload, name) for name in TASK_ROWS}
+                rows = {name: own[orders] for name, own in columns.items() if own is not None}
+                workload = replace(workload, ids=None)
+        return Drawn(workload, rows, tasks.platform, tasks.contention)
+
+    def _read(self, setting: Setting) -> Tasks:
+        options = {key: getattr(self, key) for key in TaskOptions.model_fields}
+        return setting.inputs.tasks(self.file, TaskOptions(**options))

@@ -1,0 +1,86 @@
+"""What every source of workloads provides."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agsa.grid.model import Platform, Workload
+from agsa.kernel.arrays import Floats, Words
+from agsa.study.grid.inputs import Inputs
+from agsa.study.grid.sweep import Swept
+
+MAX_TASKS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a workload may be fitted to."""
+
+    inputs: Inputs
+    platform: Platform | None  # None only for a source that `brings_machines`
+    mean_mips: float  # of the platform as the study describes it, so the same in every replication
+    shuffle: bool
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A workload and, for several replications at once, the `TASK_ROWS` in which they differ."""
+
+    workload: Workload
+    rows: dict[str, Floats] = field(default_factory=dict)
+    platform: Platform | None = None  # a cost matrix's own, for when the study gives none
+    contention: bool = True
+
+    @classmethod
+    def from_rows(cls, rows: dict[str, Floats]) -> "Drawn":
+        return cls(Workload(**{name: table[0] for name, table in rows.items()}), rows)
+
+
+class WorkloadSource(Swept):
+    """A generator or a file. A subclass's fields are its keys, and `generator` is its name."""
+
+    name: str | None = None
+    """What the results call this workload."""
+    generator: str
+
+    def draw(self, keys: Words, setting: Setting) -> Drawn:
+        """The workload of each key's replication. There is one key unless the source `stacks`."""
+        raise NotImplementedError
+
+    def expected_tasks(self, folder: Path) -> int:
+        """Roughly how many tasks a run has, to size jobs. Must be quick."""
+        raise NotImplementedError
+
+    def stacks(self, setting: Setting) -> bool:
+        """Whether replications differ only in `TASK_ROWS`, which makes small runs much cheaper."""
+        return False
+
+    @property
+    def label(self) -> str:
+        return self.name or self.generator
+
+    @property
+    def input_files(self) -> list[str]:
+        return []
+
+    @property
+    def brings_machines(self) -> bool:
+        """Whether it may be a cost matrix, which needs no platform."""
+        return False
+
+    @property
+    def replays(self) -> bool:
+        """Whether it repeats a published run, whose machines must stay in their order."""
+        return False
+
+    def varies(self, setting: Setting) -> bool:
+        """Whether replications differ."""
+        return True
+
+    def identity(self) -> object:
+        """What its random streams derive from, beside the seed and the replication."""
+        return [self.generator, self.model_dump(exclude={"name"}, exclude_defaults=True)]
+
+
+def check_task_count(tasks: float) -> None:
+    if tasks > MAX_TASKS:
+        raise ValueError(f"This makes up to {tasks:,.0f} tasks a run; the limit is {MAX_TASKS:,}.")

@@ -1,1 +1,33 @@
-"""Find out which scheduler to use, and prove it."""
+"""Find out which scheduler to use, and prove it. See docs/python.md."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agsa.api.run import Run as Run
+    from agsa.api.single import simulate as simulate
+    from agsa.api.studies import StudyResults as StudyResults
+    from agsa.api.studies import open_results as open_results
+    from agsa.api.studies import run_study as run_study
+    from agsa.errors import AgsaError as AgsaError
+
+# Each name is imported on first use: every job and command imports this package.
+_MODULES = {
+    "AgsaError": "agsa.errors",
+    "Run": "agsa.api.run",
+    "StudyResults": "agsa.api.studies",
+    "open_results": "agsa.api.studies",
+    "run_study": "agsa.api.studies",
+    "simulate": "agsa.api.single",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'agsa' has no attribute '{name}'")
+    return getattr(importlib.import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

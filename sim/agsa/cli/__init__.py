@@ -12,6 +12,9 @@ from agsa.errors import AgsaError
 
 COMMANDS = [
     "run",
+    "simulate",
+    "replay",
+    "list",
     "inspect",
     "schema",
 ]

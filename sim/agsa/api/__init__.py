@@ -1,0 +1,1 @@
+"""The Python API, which `import agsa` exposes and the commands use."""

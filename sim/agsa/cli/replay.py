@@ -1,0 +1,28 @@
+"""`agsa replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from agsa.cli.run_output import AsJson, Draw, show_run
+
+
+def command(
+    results: Annotated[Path, Argument(metavar="RESULTS.duckdb", help="A grid study's results.")],
+    scheduler: Annotated[str, Option(metavar="NAME", help="As in the table `runs`.")],
+    scenario: Annotated[str, Option(metavar="LABEL", help="Its label, or its position.")] = "0",
+    replication: Annotated[int, Option(help="Counted from 0.")] = 0,
+    study: Annotated[
+        Path | None, Option(metavar="FILE", help="The study's file, if it has moved.")
+    ] = None,
+    draw: Draw = None,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate one row of a study's `runs` again, and draw its schedule."""
+    from agsa.api.studies import open_results
+
+    run = open_results(results).replay(scenario, scheduler, replication, study=study)
+    typer.echo(run.summary, err=as_json)
+    show_run(run, draw, as_json)

@@ -1,0 +1,43 @@
+"""How `agsa simulate` and `agsa replay` show a run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agsa.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from agsa.api.run import Run
+
+Draw = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Save the schedule's three diagrams there.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print every measure, as JSON.")]
+
+
+def show_run(run: "Run", draw: Path | None, as_json: bool) -> None:
+    if as_json:
+        own = {"lower_bound_s": run.lower_bound_s, "sim_seconds": run.sim_seconds}
+        print_json({"scheduler": run.scheduler} | own | run.measures | {"notes": run.notes})
+    else:
+        print_table(_rows(run))
+    if draw is not None:
+        typer.echo(f"Saved {len(run.draw(draw))} files of diagrams in {draw}", err=as_json)
+
+
+def _rows(run: "Run") -> list[tuple[str, str]]:
+    from agsa.formats.summary import readable_time
+
+    measures, bound = run.measures, run.lower_bound_s
+    above = f" (the makespan is {run.makespan_s / bound - 1:.1%} above it)" if bound else ""
+    readable = f" ({readable_time(run.makespan_s)})" if run.makespan_s >= 120 else ""
+    return [
+        ("Scheduler", run.scheduler),
+        ("Makespan", f"{run.makespan_s:,.3f} s{readable}"),
+        ("Lower bound", f"{bound:,.3f} s{above}"),
+        ("Mean response", f"{measures['mean_response_s']:,.3f} s"),
+        ("Wasted work", f"{measures['wasted_fraction']:.1%} of the useful work"),
+        ("Last task", f"number {measures['last_task']}, on machine {measures['last_machine']}"),
+        ("Simulated in", f"{run.sim_seconds * 1000:,.2f} ms"),
+    ]

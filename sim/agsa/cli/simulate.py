@@ -1,0 +1,99 @@
+"""`agsa simulate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from agsa.cli.output import console
+from agsa.cli.run_output import AsJson, Draw, show_run
+from agsa.errors import AgsaError
+
+
+def command(
+    tasks: Annotated[Path, Option(metavar="FILE", help="Tasks, a trace, a workflow or costs.")],
+    scheduler: Annotated[str, Option(metavar="SPEC", help="NAME[:key=value,...] or FILE.py.")],
+    platform: Annotated[
+        str | None, Option(metavar="FILE", help="Machines, or a built-in name (agsa list).")
+    ] = None,
+    broker_mbps: Annotated[
+        float | None, Option(help="A link that all transfers cross; 0 for none.")
+    ] = None,
+    conditions: Annotated[
+        str, Option(metavar="YAML", help="As in a study: 'stragglers: {probability: 0.1}'.")
+    ] = "",
+    seed: Annotated[int, Option(help="For the scheduler's and the conditions' draws.")] = 1,
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="The tasks' format, if it is not recognised.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="OURS=THEIRS", help="A column of the tasks, as in runtime_min=Elapsed."),
+    ] = None,
+    platform_column: Annotated[
+        list[str] | None, Option(metavar="OURS=THEIRS", help="A column of the platform.")
+    ] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="MARK", help="The files' decimal mark, if it is ambiguous.")
+    ] = None,
+    edges: Annotated[Path | None, Option(metavar="FILE", help="A table of edges.")] = None,
+    machines: Annotated[int | None, Option(help="For an ETC file with no header.")] = None,
+    jobs: Annotated[int | None, Option(help="Keep only the first so many jobs.")] = None,
+    window_s: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="START END", help="Keep the jobs submitted in this span."),
+    ] = None,
+    parallel_jobs: Annotated[
+        str | None, Option(metavar="split|drop", help="What to do with multi-processor jobs.")
+    ] = None,
+    reference_mips: Annotated[
+        float | None, Option(help="The speed at which runtimes were recorded.")
+    ] = None,
+    draw: Draw = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run one scheduler once, on tasks and machines in their listed order."""
+    from agsa.api.run import Run
+    from agsa.api.single import read_run
+    from agsa.formats.summary import summarise
+    from agsa.grid.catalogue import load_scheduler
+    from agsa.kernel.spec import Spec
+
+    choice = load_scheduler(Spec.parse(scheduler))
+    task_options = {
+        "format": format and format.lower(),
+        "columns": _mapping(column),
+        "decimal": decimal,
+        "edges": edges,
+        "machines": machines,
+        "jobs": jobs,
+        "window_s": window_s,
+        "parallel_jobs": parallel_jobs,
+        "reference_mips": reference_mips,
+    }
+    platform_options = {"columns": _mapping(platform_column), "decimal": decimal}
+    batch, notes = read_run(
+        tasks, platform, broker_mbps, _keys(conditions), seed, task_options, platform_options
+    )
+    for line in [summarise(batch.workload, batch.platform), *(f"Note: {n}" for n in notes)]:
+        typer.echo(line, err=as_json)
+    with console(stderr=True).status("Simulating (a scheduler's first run compiles it)"):
+        run = Run(batch, choice, notes)
+    show_run(run, draw, as_json)
+
+
+def _mapping(pairs: list[str] | None) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise AgsaError(f"Write the column '{pair}' as OURS=THEIRS, like runtime_min=Elapsed.")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def _keys(text: str) -> dict | None:
+    import yaml
+
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise AgsaError(f"--conditions is not valid YAML: {error}") from None

@@ -76,7 +76,7 @@ def _check_workload(workload: Workload, platform: Platform) -> None:
         _require(few, f"A workflow runs on at most {MAX_WORKFLOW_SITES:,} sites.")
     if (matched := needs(workload, platform)) is not None:
         need, fits = matched
-        for task in np.flatnonzero(~fits.any(axis=1)[need])[:1]:
+        for task in np.flatnonzero(fits.sum(axis=1)[need] == 0)[:1]:
             wants = [] if workload.memory_mb is None else [f"{workload.memory_mb[task]:g} MB"]
             wants += sorted(workload.tags[task]) if workload.tags else []
             name = task if workload.ids is None else f"'{workload.ids[task]}'"

@@ -128,15 +128,15 @@ def _address(array: np.ndarray) -> int:
 
 
 def _field(name: str, hint: Any, slot: int) -> Field:
-    if hint in SCALARS:
-        return Field(slot, scalar=hint)
-    if isinstance(hint, type) and issubclass(hint, Struct):
-        return Field(slot, struct=hint)
-    array, *notes = typing.get_args(hint) if typing.get_origin(hint) is Annotated else (hint,)
+    kind, *notes = typing.get_args(hint) if typing.get_origin(hint) is Annotated else (hint,)
+    if kind in SCALARS:
+        return Field(slot, scalar=kind)
+    if isinstance(kind, type) and issubclass(kind, Struct):
+        return Field(slot, struct=kind)
     rank = next((note for note in notes if isinstance(note, int)), 1)
     dtype = next((note for note in notes if isinstance(note, np.dtype)), None)
-    if dtype is None and typing.get_origin(array) is np.ndarray:
-        dtype = np.dtype(typing.get_args(typing.get_args(array)[1])[0])
+    if dtype is None and typing.get_origin(kind) is np.ndarray:
+        dtype = np.dtype(typing.get_args(typing.get_args(kind)[1])[0])
     if dtype is None:
         raise TypeError(f"{name} must be an int, float, bool, struct or array such as Floats")
     return Field(slot, dtype=dtype, rank=rank)

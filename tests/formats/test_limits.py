@@ -2,6 +2,7 @@ import gzip
 import tracemalloc
 
 import numpy as np
+import polars as pl
 import pytest
 
 from agsa.errors import AgsaError
@@ -21,6 +22,14 @@ def test_a_gzip_bomb_is_refused_in_bounded_memory(saved):
     assert peak < 400e6
 
 
+def test_a_small_parquet_file_with_too_much_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 10_000_000)
+    ids = pl.repeat("x" * 100_000, 110, dtype=pl.Categorical)
+    pl.select(id=ids, size_mi=1).write_parquet(tmp_path / "tasks")
+    with pytest.raises(AgsaError, match="11,000,000 bytes of text"):
+        read_tasks(tmp_path / "tasks")
+
+
 def test_a_huge_file_is_refused_unread(saved):
     path = saved("")
     with path.open("wb") as sparse:
@@ -37,8 +46,9 @@ def test_a_huge_file_is_refused_unread(saved):
         ("<adag>" + "<a>" * 100_000, "over 200 levels deep"),
         ("size_mi\n" + "1" * 11_000_000, "line 2: 11,000,000 characters in a line"),
         ('<!DOCTYPE adag [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><adag name="&b;"/>', "entity 'a'"),
+        ("size_mi\n" + "1\n" * 10_000_001, "10,000,001 rows are more than the limit"),
     ],
-    ids=["lists", "objects", "elements", "line", "entities"],
+    ids=["lists", "objects", "elements", "line", "entities", "rows"],
 )
 def test_past_a_limit(saved, content, message):
     with pytest.raises(AgsaError, match=message):

@@ -35,6 +35,7 @@ def test_version_3_peers_and_host_links(saved):
     [
         ("2Gf", "2GHz", "line 5: cluster 'rack' has '2GHz' where a value like 1Gf"),
         ("2Gf", "-2Gf", "line 5.*negative"),
+        ("2Gf", "1e-320", "line 5.*above 0"),
         ("1-2,7", "7-2", "line 5.*runs backwards"),
         ('pstate="1"', 'pstate="2"', "line 8: host 'desk' has pstate 2"),
         ('id="lab"', 'id="desk"', "line 9: host 'desk' is declared twice"),

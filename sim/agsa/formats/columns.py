@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from agsa.formats import limits
+
 SECONDS = {
     **{"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3},
     **{"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0, "days": 86400.0},
@@ -28,12 +30,16 @@ class Meaning(NamedTuple):
     scale: float = 1.0
 
 
+Columns = dict[int, Meaning]  # by position in a header
+
+
 @dataclass(frozen=True)
 class Layout:
     """A kind of table. Its header is the first row that names one of the `key_fields`."""
 
     names: Mapping[str, Meaning]
     key_fields: tuple[str, ...]
+    most_rows: int = limits.TASKS
     quotes_among_bars: bool = True  # if not, quotes are text below a bare header with |
 
     def meaning(self, header: str, mapping: Mapping[str, str]) -> Meaning | None:
@@ -43,10 +49,12 @@ class Layout:
             if plain(theirs) == header:
                 return self.names[ours]
         meaning = self.names.get(header)
+        if meaning is None or not mapping:
+            return meaning
         mapped = {self.names[ours].field for ours in mapping}
         if not mapped.isdisjoint(self.key_fields):
             mapped.update(self.key_fields)
-        return None if meaning is None or meaning.field in mapped else meaning
+        return None if meaning.field in mapped else meaning
 
 
 @lru_cache(maxsize=4096)
@@ -105,6 +113,7 @@ EDGES = Layout(
     | _named("data_bytes", "bytes")
     | _measured("data_bytes", BYTES),
     key_fields=("parent",),
+    most_rows=limits.EDGES,
 )
 
 # Every other column of a cost table is a machine.

@@ -49,7 +49,7 @@ def read_table_of_costs(source: File | pl.DataFrame, options: TaskOptions) -> Ta
 
 
 def _has_digits(table: Table, field: str) -> bool:
-    return bool(table.text(field).str.contains(r"^[-+.,]*\d").any())
+    return bool(table.cells[field].cast(pl.String).str.contains(r"^[-+.,]*\d").any())
 
 
 def read_etc(file: File, options: TaskOptions) -> Tasks:
@@ -118,7 +118,6 @@ def with_edges(tasks: Tasks, source: File | pl.DataFrame, decimal: str | None) -
     if tasks.recorded.ids is None:
         raise AgsaError(f"{tasks.name}: its tasks need ids for an edge table to refer to.")
     table = read_table(source, columns.EDGES, {}, decimal)
-    limits.check(table.name, len(table), limits.EDGES, "edges")
     if "child" not in table:
         raise AgsaError(f"{table.name}: an edge table needs the columns 'parent' and 'child'.")
     timed = table.either("cost_s", "data_bytes") == "cost_s"

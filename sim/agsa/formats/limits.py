@@ -16,7 +16,7 @@ TASKS = 10_000_000
 EDGES = 20_000_000
 MACHINES = 1_000_000
 NESTING = 200  # which is also the JSON parser's own limit
-NUMBER = 1e24  # so that sums and products stay finite
+NUMBER = 1e24  # and its inverse for speeds, so that sums and products stay finite
 
 
 def check(place: str, amount: float, limit: int, things: str) -> None:

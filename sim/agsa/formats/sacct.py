@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from agsa.errors import AgsaError
-from agsa.formats import spelling
+from agsa.formats import limits, spelling
 from agsa.formats.columns import Layout, Meaning
 from agsa.formats.contents import Tasks
 from agsa.formats.files import File
@@ -24,6 +24,7 @@ LAYOUT = Layout(
     {name: Meaning(name) for name in (*IDS, *TIMES, *DURATIONS, *PROCESSORS, "elapsedraw", "state")}
     | {"timelimitraw": Meaning("timelimitraw", 60.0)},
     key_fields=IDS,
+    most_rows=limits.LINES,  # a job has several steps
     quotes_among_bars=False,
 )
 NOT_RECORDED = ["unknown", "none", "invalid", "unlimited", "partition_limit"]

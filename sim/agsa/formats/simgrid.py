@@ -88,7 +88,7 @@ def _quantity(element: Element, text: str, units: dict[str, float], example: str
     value = float(match[1]) * units[match[2]]
     if not 0 <= value <= limits.NUMBER:
         element.fail(f"has {shown(text)}, which is {'negative' if value < 0 else 'too large'}.")
-    return value
+    return value if value >= 1 / limits.NUMBER else 0.0
 
 
 def _whole(element: Element, text: str, what: str) -> int:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from agsa.errors import AgsaError
+from agsa.formats import limits
 from agsa.formats.contents import Tasks
 from agsa.formats.files import File
 from agsa.formats.options import TaskOptions
@@ -26,6 +27,7 @@ FAILED, PARTIAL = [0.0, 4.0, 5.0], [2.0, 3.0, 4.0]
 
 def read(file: File, options: TaskOptions) -> Tasks:
     format = "gwf" if options.format == "gwf" else "swf"
+    limits.check(file.name, file.text.count("\n") - limits.TITLE_LINES, limits.TASKS, "jobs")
     headers = {field: f"{number} ({name})" for field, (number, name) in FIELDS.items()}
     table = Table(file.name, _cells(file, DEPENDENCY_FIELD[format]), headers=headers, decimal=".")
     table.require_rows("jobs")

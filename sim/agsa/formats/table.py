@@ -38,7 +38,12 @@ class Table:
         return len(self.cells)
 
     def __contains__(self, name: str) -> bool:
-        return name in self.cells and self.cells[name].null_count() < len(self)
+        """Whether the field has a value in any row."""
+        return name in self._filled
+
+    @cached_property
+    def _filled(self) -> set[str]:
+        return {cells.name for cells in self.cells if cells.null_count() < len(cells)}
 
     def place(self, row: int) -> str:
         word = {"parquet": "row", "frame": "row", "condor": "job"}.get(self.format, "line")
@@ -122,7 +127,7 @@ class Table:
         empty = np.isnan(values)
         self.refuse(values < 0, name, "is negative.")
         if positive:
-            self.refuse(values == 0, name, "must be above 0.")
+            self.refuse(values < 1 / limits.NUMBER, name, "must be above 0.")
         if default is None:
             self.refuse(empty, name, "holds no number, and one is needed.")
         elif not np.isnan(default):

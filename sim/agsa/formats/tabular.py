@@ -2,26 +2,22 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
 
 import polars as pl
 
 from agsa.errors import AgsaError
-from agsa.formats import limits, spelling
-from agsa.formats.columns import Layout, Meaning, plain
+from agsa.formats import limits
+from agsa.formats.columns import Columns, Layout, Meaning, plain
 from agsa.formats.contents import Notes
+from agsa.formats.delimited import split_rows, text_cells, tidy
 from agsa.formats.files import File, shown
 from agsa.formats.table import Table
 
 SEPARATORS = (";", ",", "\t", "|")
 FRAME_NAME = "the given table"
-TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|soma):?$"
-
-Columns = dict[int, Meaning]  # by position in the header
 
 
 def read_table(
@@ -43,13 +39,14 @@ def read_table(
                 "Lines above the header, ignored", sum(map(_has_text, source.head[: line - 1]))
             )
             quoted = layout.quotes_among_bars or separator != "|" or '"' in source.head[line - 1]
-            rows = _rows(source, line + 1, separator, quoted=quoted and '"' in source.text)
-            limits.check(name, source.text.count("\n") * len(columns), limits.CELLS, "cells")
-            cells = _text_cells(name, rows, header, columns, notes)
+            rows = split_rows(source, line + 1, separator, quoted=quoted and '"' in source.text)
+            _check_size(name, source.text.count("\n") - line, layout, columns)
+            cells = text_cells(name, rows, header, columns, notes)
         else:
             separator, frame = None, _lazy(source)
             header = frame.collect_schema().names()
             columns = _choose(name, header, layout, mapping, notes, keep_others)
+            _check_size(name, frame.select(pl.len()).collect().item(), layout, columns)
             cells = _frame_cells(name, frame, columns)
     headers = {meaning.field: header[position].strip() for position, meaning in columns.items()}
     kind = "parquet" if isinstance(source, File) else "frame"
@@ -144,7 +141,7 @@ def _no_key_column(
 
 
 def listed(header: Sequence[str]) -> str:
-    return ", ".join(map(shown, header[:12])) + (", ..." if len(header) > 12 else "")
+    return ", ".join(map(shown, header[:12])) + (", ..." if len(header) > 12 else "") or "no header"
 
 
 def _choose(
@@ -180,15 +177,20 @@ def _choose(
     return columns
 
 
-def _tidy(cell: pl.Expr) -> pl.Expr:
-    return cell.str.strip_chars().replace("", None)
+def _check_size(name: str, rows: int, layout: Layout, columns: Columns) -> None:
+    limits.check(name, rows, layout.most_rows, "rows")
+    limits.check(name, rows * len(columns), limits.CELLS, "cells")
 
 
 def _frame_cells(name: str, frame: pl.LazyFrame, columns: Columns) -> pl.DataFrame:
-    rows = frame.select(pl.len()).collect().item()
-    limits.check(name, rows, limits.LINES, "rows")
-    limits.check(name, rows * len(columns), limits.CELLS, "cells")
     types = frame.collect_schema().dtypes()
+    # Parquet can repeat one long text in every row at almost no cost to the file's size.
+    texts = [k for k in columns if types[k] in (pl.String, pl.Categorical, pl.Enum, pl.Binary)]
+    for position in texts:
+        length = pl.nth(position).cast(pl.String).str.len_bytes().cast(pl.UInt64).sum()
+        limits.check(
+            name, frame.select(length).collect().item(), limits.FILE_BYTES, "bytes of text"
+        )
     chosen = []
     for position, (field, _) in columns.items():
         cells, dtype = pl.nth(position), types[position]
@@ -197,92 +199,7 @@ def _frame_cells(name: str, frame: pl.LazyFrame, columns: Columns) -> pl.DataFra
         elif dtype == pl.Duration and not field.endswith("_s"):
             cells = cells.dt.to_string()
         elif not (dtype.is_numeric() or dtype == pl.Duration):
-            cells = _tidy(cells.cast(pl.String))
+            cells = tidy(cells.cast(pl.String))
         chosen.append(cells.alias(field))
     filled = pl.any_horizontal(pl.exclude("line").is_not_null())
     return frame.select(chosen).with_row_index("line", 1).filter(filled).collect()
-
-
-def _rows(file: File, first_line: int, separator: str, *, quoted: bool) -> Iterator[pl.DataFrame]:
-    """Blocks of rows, as `line` and the list `cells`. Only quoted text needs a real parser."""
-    if not quoted:
-        cells = pl.col("text").str.split(separator)
-        for block in file.blocks():
-            yield block.filter(pl.col("line") >= first_line).select("line", cells=cells)
-        return
-    tight = pl.col("text").str.replace_all(f'" +([{separator}]|$)', '"${1}') + "\n"
-    lines = (text for block in file.blocks() for text in block.select(tight)["text"].to_list())
-    body = islice(lines, first_line - 1, None)
-    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    line = first_line
-    while True:
-        numbers, texts, size = [], [], 0
-        try:
-            for row in reader:
-                numbers.append(line)
-                texts.append("\0".join(row))
-                line, size = first_line + reader.line_num, size + len(texts[-1]) + 1
-                if size > 1_000_000:
-                    break
-        except csv.Error as error:
-            raise AgsaError(f"{file.name}, line {line}: a quote is misplaced ({error}).") from None
-        block = pl.DataFrame([numbers, texts], {"line": pl.UInt32, "cells": pl.String})
-        yield block.with_columns(pl.col("cells").str.split("\0"))
-        if not numbers:
-            return
-
-
-def _text_cells(
-    name: str, rows: Iterator[pl.DataFrame], header: list[str], columns: Columns, notes: Notes
-) -> pl.DataFrame:
-    """The chosen columns of the rows below the header."""
-    row = pl.col("cells")
-    chosen = {
-        field: _tidy(row.list.get(position, null_on_oob=True))
-        for position, (field, _) in columns.items()
-    }
-    width = max(position for position, cell in enumerate(header) if cell.strip()) + 1
-    first = row.list.first().str.strip_chars()
-    alone = (row.list.len() == 1) & ~first.str.contains(spelling.SPREADSHEET_ERROR)
-    is_comment = first.str.contains(r"^#\s") | (alone & first.str.contains("^(#|```)"))
-    is_header = pl.all_horizontal(
-        pl.col(field).eq_missing(header[position].strip())
-        for position, (field, _) in columns.items()
-    )
-    blocks = [
-        block.select(
-            "line",
-            **chosen,
-            blank=~row.list.join("").str.contains(r"\S"),
-            comment=is_comment,
-            total=first.str.contains(TOTAL),
-            surplus=row.list.slice(width).list.join("").str.contains(r"\S"),
-        ).filter(~pl.col("blank"))
-        for block in rows
-    ]
-    table = Table(name, pl.concat(blocks), notes)
-    table = table.without(table.cells["comment"], "Comment lines, ignored")
-    table = table.without(table.cells.select(is_header).to_series(), "Repeated headers, ignored")
-    if table.cells["surplus"].any():
-        raise AgsaError(
-            f"{table.place(table.cells['surplus'].arg_true()[0])}: the row has more cells than the "
-            f"header's {width}. A cell that holds the separator needs quotes around it."
-        )
-    if len(table) > 1 and table.cells["total"][-1] and _ends_in_a_sum(table.cells.select(*chosen)):
-        table = table.without(
-            table.cells["line"] == table.cells["line"][-1], "Rows of totals, ignored"
-        )
-    return table.cells.select("line", *chosen)
-
-
-def _ends_in_a_sum(cells: pl.DataFrame) -> bool:
-    """Whether the last row adds up a column. A last task that is merely named `total` does not."""
-    if "parents" in cells and cells["parents"][-1]:
-        return False
-    columns = (spelling.number(column, mark) for column in cells for mark in ".,")
-    return any(
-        last and math.isclose(last, column[:-1].sum(), rel_tol=1e-6)
-        for column in columns
-        for last in column[-1:]
-    )

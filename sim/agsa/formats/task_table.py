@@ -21,7 +21,6 @@ EPOCH_TIMES_FROM_S = 3e8  # no workload starts ten years in, so later times are 
 
 def read(source: File | pl.DataFrame, options: TaskOptions) -> Tasks:
     table = read_table(source, columns.TASKS, options.columns, options.decimal)
-    limits.check(table.name, len(table), limits.TASKS, "tasks")
     size = table.either("size_mi", "runtime_s") or next(
         name for name in columns.TASKS.key_fields if name in table.cells
     )

@@ -1,0 +1,28 @@
+"""The examples of docs/formats.md."""
+
+import re
+from pathlib import Path
+
+import yaml
+
+from agsa.formats.options import TaskOptions
+from agsa.formats.read import read_platform, read_tasks
+
+PAGE = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
+
+
+def examples(language):
+    return re.findall(f"```{language}\n(.*?)```", PAGE, re.DOTALL)
+
+
+def test_the_tables(saved):
+    tasks, platform, costs = examples("csv")
+    read = read_tasks(saved(tasks))
+    assert (read.total, read.edge_count, read.notes) == (77 * 60, 2, [])
+    assert read_platform(saved(platform)).platform.mips.sum() == 8 * 2500 + 10 * 800
+    assert read_tasks(saved(costs)).recorded.cost_s.tolist() == [[14, 16], [13, 19]]
+
+
+def test_the_mapping(saved):
+    options = TaskOptions(**yaml.safe_load(examples("yaml")[0]))
+    assert read_tasks(saved("Job name,Elapsed,Data\na,2,1\n"), options).total == 120

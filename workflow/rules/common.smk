@@ -6,6 +6,7 @@ from snakemake.settings.types import DeploymentMethod
 from agsa.errors import AgsaError
 from agsa.pipeline import folder as output_folder
 from agsa.pipeline.plan import make_plans
+from agsa.pipeline.regression import summary_key
 
 
 def or_exit(function, *arguments):
@@ -35,7 +36,6 @@ wildcard_constraints:
     study="[^/]+",
     figure="[^/]+",
     key="[0-9a-f]{16}",
-    stage="database|report",
 
 
 onstart:
@@ -44,6 +44,13 @@ onstart:
 
 def everything(wildcards):
     return [file for plan in PLANS.values() for file in plan.targets()]
+
+
+def summaries(wildcards):
+    return [
+        f"results/regression/{or_exit(summary_key, file)}/{name}.csv"
+        for name, file in REGRESSION.items()
+    ]
 
 
 def plan_of(wildcards):

@@ -1,17 +1,3 @@
-rule version:
-    """An empty file named after all that a stage depends on, so that any change makes it due."""
-    output:
-        f"{WORK}/versions/{{stage}}/{{key}}",
-    log:
-        f"{WORK}/logs/version.{{stage}}.{{key}}.log",
-    priority: urgency(9)
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        'rm -f "$(dirname {output:q})"/* 2>{log:q} && touch {output:q}'
-
-
 rule load:
     """Load the shards into DuckDB and analyse them."""
     input:

@@ -3,9 +3,9 @@ rule measure:
     input:
         lambda wildcards: REGRESSION[wildcards.study],
     output:
-        temp("results/regression/{study}.csv"),
+        "results/regression/{key}/{study}.csv",
     log:
-        "results/regression/{study}.log",
+        "results/regression/{key}/{study}.log",
     conda:
         ENVIRONMENT
     params:
@@ -19,7 +19,7 @@ rule measure:
 rule regression:
     """Fail, with a table of what moved, unless the summaries equal their baselines."""
     input:
-        expand("results/regression/{study}.csv", study=REGRESSION),
+        summaries,
     log:
         "results/regression/compare.log",
     localrule: True
@@ -36,7 +36,7 @@ rule regression:
 rule accept_regression:
     """Make the present results the baseline."""
     input:
-        expand("results/regression/{study}.csv", study=REGRESSION),
+        summaries,
     log:
         "results/regression/accept.log",
     localrule: True

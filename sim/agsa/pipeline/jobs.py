@@ -40,8 +40,7 @@ def load(plan: Plan, key: str) -> None:
     from agsa.analysis.analyse import analyse
     from agsa.study import store
 
-    if key != plan.key("database"):
-        raise _changed()
+    _begin(plan, "database", key)
     with shards.scratch(plan.work) as scratch:
         with store.connect(scratch / "next.duckdb") as connection:
             store.load(connection, plan.study, plan.shards, plan.work)
@@ -51,24 +50,27 @@ def load(plan: Plan, key: str) -> None:
     _remove_outdated(plan)
 
 
-def draw(plan: Plan) -> None:
+def draw(plan: Plan, key: str) -> None:
     from agsa.report.build import write_figures, write_page
     from agsa.study.store import open_results
 
+    _begin(plan, "report", key)
     with shards.scratch(plan.work) as staged, shards.scratch(plan.work) as aside:
         with open_results(plan.database) as connection:
             write_figures(connection, plan.study, staged)
             write_page(connection, plan.study, staged)
-        _keep_for_snakemake_report(staged / "figures", plan.work / "figures")
+        _keep_for_snakemake_report(staged / "figures", aside / "figures")
         page = (staged / "index.html").replace(aside / "index.html")
         folder.publish(staged, plan.report, whole=True)
         page.replace(plan.work / "next.html")
+        (aside / "figures").replace(plan.work / "figures")  # last: it says that all is done
 
 
-def figure(plan: Plan, name: str) -> None:
+def figure(plan: Plan, key: str, name: str) -> None:
     from agsa.report.build import write_figures
     from agsa.study.store import open_results
 
+    _begin(plan, "report", key)
     with shards.scratch(plan.work) as staged, open_results(plan.database) as connection:
         write_figures(connection, plan.study, staged, only=name)
         (staged / "figures" / "captions.json").unlink(missing_ok=True)  # it lists only this one
@@ -80,6 +82,12 @@ def index() -> None:
 
     names = [summary.parent.name for summary in folder.REPORTS.glob("*/summary.json")]
     write_index(folder.REPORTS, sorted(names))
+
+
+def _begin(plan: Plan, stage: str, key: str) -> None:
+    if key != plan.key(stage):
+        raise _changed()
+    plan.forget_other_versions(stage)
 
 
 def _planned(candidates: list[Shard], key: str, label: str) -> Shard:
@@ -104,7 +112,7 @@ def _remove_outdated(plan: Plan) -> None:
 
 def _keep_for_snakemake_report(figures: Path, kept: Path) -> None:
     """Each figure beside its caption, escaped so that reStructuredText shows it as it is."""
-    kept.mkdir(exist_ok=True)
+    kept.mkdir()
     for name, caption in json.loads((figures / "captions.json").read_bytes()).items():
         shutil.copyfile(figures / f"{name}.svg", kept / f"{name}.svg")
         text = re.sub(r"([^\w\s]|_)", r"\\\1", " ".join(caption.split()))

@@ -1,12 +1,13 @@
 """A study's jobs and the files that they make.
 
-Each file is named after a hash of all that it depends on. So what is there is right, whatever
-its age and whatever Snakemake remembers, and an edit makes exactly the affected jobs due.
+A shard's folder is named after a hash of all that it depends on. So what is there is right,
+whatever Snakemake remembers, and an edit makes exactly the affected jobs due.
 """
 
 import functools
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -33,6 +34,9 @@ def make_plans(studies: str | Iterable[str]) -> dict[str, "Plan"]:
             raise AgsaError(f"{file} and {plans[study.slug].study.file} have one name. Rename one.")
         plans[study.slug] = Plan(study)
         plans[study.slug].check()
+    for plan in plans.values():
+        for stage in ("database", "report"):
+            plan.version(stage).mkdir(parents=True, exist_ok=True)
     return plans
 
 
@@ -61,10 +65,8 @@ class Plan:
     def shard(self, key: str) -> Shard:
         return self._by_key[key]
 
-    def targets(self) -> list[str]:
-        # Snakemake makes a missing input only for a job that is already due, so ask for these.
-        versions = [self.version("database"), self.version("report")]
-        return [str(self.database), str(self.report / "index.html"), *versions]
+    def targets(self) -> list[Path]:
+        return [self.database, self.report / "index.html", self.work / "figures"]
 
     def manifests(self) -> list[str]:
         return [str(tables_folder(shard, self.work) / MANIFEST) for shard in self.shards]
@@ -74,8 +76,19 @@ class Plan:
         needs = [generated_folder(need, self.work) / MANIFEST for need in self.shard(key).needs]
         return [str(file) for file in [self.work / "warmed" / self._warmed_in[key], *needs]]
 
-    def version(self, stage: str) -> str:
-        return str(self.work / "versions" / stage / self.key(stage))
+    def version(self, stage: str) -> Path:
+        """An empty folder that stands for all that the database or the report depends on.
+
+        Any change makes a new one, which is newer than the stage's output. A file would not do:
+        Snakemake passes over a newer file whose checksum a job has seen, even a job that failed.
+        """
+        return self.work / "versions" / stage / self.key(stage)
+
+    def forget_other_versions(self, stage: str) -> None:
+        """Before a stage's output is replaced, so that undoing an edit makes it due again."""
+        for version in self.version(stage).parent.glob("[!.]*"):
+            if version != self.version(stage):
+                shutil.rmtree(version)
 
     def key(self, stage: str) -> str:
         return self._report_key if stage == "report" else self._database_key
@@ -86,7 +99,7 @@ class Plan:
             return [key, *(shard for shard, batch in self._warmed_in.items() if batch == key)]
         if stage in ("generate", "simulate"):
             return [key, self.shard(key).label]
-        return [self.key("database")] if stage == "load" else []
+        return [self.key("database" if stage == "load" else "report")]
 
     @functools.cached_property
     def _by_key(self) -> dict[str, Shard]:
@@ -100,20 +113,21 @@ class Plan:
         """
         markers = sorted((self.work / "warmed").glob("[!.]*"))
         done = {key: marker.name for marker in markers for key in marker.read_text().split()}
-        new = _digest(sorted({shard.key for shard in self.shards} - set(done)))
+        new = digest(sorted({shard.key for shard in self.shards} - set(done)))
         return {shard.key: done.get(shard.key, new) for shard in self.shards}
 
     @functools.cached_property
     def _database_key(self) -> str:
         code = code_hash(module_file("agsa.study.store"), *self._layer("analysis", "*.py"))
         study = self.study.model_dump(mode="json")
-        return _digest([study, sorted(shard.key for shard in self.shards), code])
+        return digest([study, sorted(shard.key for shard in self.shards), code])
 
     @functools.cached_property
     def _report_key(self) -> str:
-        files = self._layer("report", "*.*")
+        files = self._layer("report", "[!.]*.*")
         code = code_hash(*(file for file in files if file.suffix == ".py"))
-        return _digest([code, [file.read_bytes().hex() for file in files if file.suffix != ".py"]])
+        templates = [file.read_bytes().hex() for file in files if file.suffix != ".py"]
+        return digest([self._database_key, code, templates])
 
     def _layer(self, package: str, pattern: str) -> list[Path]:
         """The files of the analysis or the report layer, without those of other kinds."""
@@ -133,5 +147,5 @@ def _within(limit: int, size: int, unit: str) -> None:
         )
 
 
-def _digest(parts: object) -> str:
+def digest(parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

@@ -11,6 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agsa.errors import AgsaError
+from agsa.kernel.sources import code_hash
+from agsa.pipeline.plan import Plan, digest
+from agsa.study.load import load_study
 
 TOLERANCE = 1e-6  # relative: far below any change to a model, and above other processors' rounding
 ACCEPT = "snakemake --cores all accept_regression"
@@ -30,9 +33,14 @@ class Move(NamedTuple):
         return self.now / self.baseline - 1 if self.baseline and self.now is not None else math.inf
 
 
+def summary_key(study_file: Path) -> str:
+    """A digest of all that a study's summary depends on."""
+    shards = Plan(load_study(study_file)).shards
+    return digest([sorted(shard.key for shard in shards), code_hash(Path(__file__))])
+
+
 def measure(study_file: Path, summary: Path) -> None:
     from agsa.study.inline import run_inline
-    from agsa.study.load import load_study
     from agsa.study.store import quoted
 
     study = load_study(study_file)

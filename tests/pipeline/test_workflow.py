@@ -1,0 +1,56 @@
+"""The workflow's targets and conventions."""
+
+import shutil
+from importlib.util import find_spec
+
+import pytest
+
+from projects import CHECKOUT
+
+
+def test_tables_depend_on_neither_cores_nor_the_order_of_policies(toy, finished_once):
+    toy.write_toy_study("dear.py, plain.py")
+    toy.run("--cores", "2", "results/study.duckdb")
+    assert toy.tables() == finished_once.tables()
+
+
+def test_it_works_as_a_module_and_with_any_name(toy, finished_once):
+    (toy / "study.yaml").rename(toy / "<b>&_%$ [1].yaml")
+    toy.write(
+        "Snakefile",
+        f"""
+module agsa:
+    snakefile: "{toy.site}/agsa/shipped/workflow/Snakefile"
+    config: {{"studies": "."}}
+
+use rule * from agsa as agsa_*
+""",
+    )
+    toy.call("snakemake", "--cores", "1", "--scheduler", "greedy", "agsa_all")
+    assert toy.tables("_b_&_%$ [1]") == finished_once.tables()
+    assert "&lt;b&gt;&amp;_%$ [1]" in (toy / "reports/index.html").read_text()
+
+
+def test_regression_fails_with_what_moved_until_it_is_accepted(toy):
+    (toy / "config/studies").mkdir(parents=True)
+    shutil.copytree(toy.folder, toy / "config/regression", ignore=shutil.ignore_patterns("config"))
+    toy.snakemake("accept_regression")
+    toy.snakemake("regression")
+    toy.write("config/regression/prices.py", "FACTOR = 2.002")
+    output = toy.snakemake("regression", fails=True)
+    assert "2 results differ from the baseline, for: dear.py." in output
+    assert "+0.1%" in output
+    assert "accept_regression" in output
+
+
+@pytest.mark.skipif(
+    not (shutil.which("slurmd") and find_spec("snakemake_executor_plugin_slurm")),
+    reason="needs SLURM and the extra 'slurm': see docs/cluster.md",
+)
+def test_a_cluster_gives_the_same_tables(toy, finished_once):
+    without_accounting = "--slurm-status-command squeue --slurm-no-account"
+    impatient = "--slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
+    flags = f"--profile slurm {without_accounting} {impatient}".split()
+    output = toy.run(*flags, before=[CHECKOUT / "tests/pipeline/with_slurm.sh"])
+    assert output.count("SLURM jobid") == 9  # 1 warms, 2 generate, 4 simulate, 1 loads, 1 draws
+    assert toy.tables() == finished_once.tables()

@@ -6,6 +6,6 @@ _PACKAGE = Path(__file__).resolve().parent
 
 
 def resource(path: str) -> Path:
-    """Where `workflow/...` or `config/platforms/...` is."""
+    """Where a file of `workflow/` is."""
     installed = _PACKAGE / "shipped"
     return (installed if installed.is_dir() else _PACKAGE.parents[1]) / path

@@ -110,7 +110,7 @@ def panels(
 ) -> list[tuple[Axes, pl.DataFrame]]:
     """A titled plot for each value of a column, with its rows. The canvas grows to hold them."""
     groups = _groups(data, by)
-    across = 2 if len(groups) == 4 else max(1, min(len(groups), 3))
+    across = {4: 2, 8: 4}.get(len(groups), max(1, min(len(groups), 3)))
     down = max(1, math.ceil(len(groups) / across))
     canvas.set_figheight(max(canvas.get_figheight(), 0.9 + 1.9 * down))
     grid = canvas.subplots(down, across, sharey=share_y, squeeze=False).ravel()
@@ -151,7 +151,7 @@ def patch_legend(canvas: Canvas, colours: Mapping[str, str]) -> None:
 
 def label_rows(axes: Axes, labels: Sequence[str]) -> None:
     """Name rows 0, 1, … of a plot from the top down."""
-    axes.set_yticks(range(len(labels)), map(short, labels))
+    axes.set_yticks(range(len(labels)), [short(label, 56) for label in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(False, axis="y")
 

@@ -51,12 +51,10 @@ def too_few(field: Field) -> list[Block]:
 
 
 def _ratios(field: Field) -> Section:
-    pairs, margin = field.table("comparisons"), words.percent(field.study.margin)
-    standings = field.table("standings").join(
-        field.db.table("scores").select("scenario", field.policy, "value"),
-        on=["scenario", field.policy],
-        maintain_order="left",
-    )
+    pairs, margin = field.table("comparisons"), words.margin(field.study.margin)
+    scores = field.db.table("scores").select("scenario", field.policy, "value", "rank")
+    standings = field.db.table("standings").join(scores, on=["scenario", field.policy])
+    standings = field.ordered(standings.sort("rank", field.policy), by_policy=False).drop("rank")
     method = (
         f"Every {field.noun} met the same random draws, so runs are compared in pairs. A ratio is "
         f"the geometric mean of the paired ratios of {field.measure}. A verdict of better or worse "
@@ -72,7 +70,10 @@ def _ratios(field: Field) -> Section:
     named = standings["scenario"].n_unique() <= draw.MOST_NAMED_ROWS
     caption = f"Lines are 95% intervals. The grey band is the {margin} margin of equivalence."
     if not few:
-        caption = "Darker is further behind; a beige cell did not run. " + (
+        caption = "Darker is further behind. " + "A beige cell did not run. " * field.db.has(
+            "skipped"
+        )
+        caption += (
             "• is the best, = is equivalent to it, and ? is inconclusive. The rest are worse."
             if named
             else "There is a row for each scenario, of which only some are named."

@@ -65,7 +65,7 @@ def shades(field: Field, canvas: Canvas, standings: pl.DataFrame) -> None:
     )
     named, wide = len(scenarios) <= MOST_NAMED_ROWS, len(field.policies) > 6
     step = 1 if named else -(-len(scenarios) // 25)
-    labels = [charts.short(name) for name in scenarios[::step]]
+    labels = [charts.short(name, 64) for name in scenarios[::step]]
     axes.set_yticks(range(0, len(scenarios), step), labels, fontsize=7)
     heads = [charts.short(name, 26) for name in field.policies]
     slanted = wide or max(map(len, heads)) * len(heads) > 60
@@ -97,14 +97,16 @@ def critical_difference(field: Field, canvas: Canvas, ranking: pl.DataFrame) -> 
         axes.plot(rank, row, **field.palette.line(policy), markersize=6, zorder=3)
         axes.annotate(f"{rank:.2f}", (rank, row), (7, -3), textcoords="offset points", fontsize=7.5)
     step = len(policies) / 55
-    for place, (first, last) in enumerate(groups):
-        at = 1 - step * (place + 1.5)
+    lanes: dict[int, int] = {}  # the last row that each has a bar on
+    for first, last in groups:
+        lane = next(lane for lane in itertools.count() if lanes.get(lane, -1) < first)
+        lanes[lane], at = last, 1 - step * (lane + 1.5)
         axes.plot([at, at], [first, last], color=INK, linewidth=2.5, solid_capstyle="round")
     charts.label_rows(axes, policies)
     axes.grid(True, axis="y")
     axes.grid(False, axis="x")
     axes.set_xticks(range(1, len(policies) + 1, -(-len(policies) // 20)))
-    axes.set_xlim(1 - step * (len(groups) + 2), len(policies) + 4 * step)
+    axes.set_xlim(1 - step * (len(lanes) + 2), len(policies) + 4 * step)
     axes.set_xlabel("Mean rank over the scenarios (1 is best)")
     canvas.set_figheight(0.8 + 0.24 * len(policies))
 

@@ -6,13 +6,15 @@ from functools import cached_property
 
 import polars as pl
 
-from agsa.analysis.axes import Region, regions
+from agsa.analysis.axes import Region, levels, regions
 from agsa.analysis.comparisons import both_ways
 from agsa.analysis.database import Database
 from agsa.report import words
-from agsa.report.content import Column, Text
+from agsa.report.content import Column
 from agsa.report.theme import Palette
 from agsa.study.kind import Study
+
+_LONGEST_PLACE = 150  # characters; the map of winners tells the rest
 
 
 @dataclass(frozen=True)
@@ -62,35 +64,55 @@ class Field:
 
     @cached_property
     def palette(self) -> Palette:
-        return Palette(sorted(self.policies), self.usual)
+        return Palette(self.policies, self.usual)
 
     def table(self, name: str) -> pl.DataFrame:
         return self.ordered(self.db.table(name))
 
-    def ordered(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def ordered(self, frame: pl.DataFrame, by_policy: bool = True) -> pl.DataFrame:
         """Rows by scenario as the study lists them, then by policy from the best."""
         orders = {"scenario": self.scenarios["scenario"].to_list(), self.policy: self.policies}
         keys = [
             pl.col(name).replace_strict(order, range(len(order)), default=len(order))
             for name, order in orders.items()
-            if name in frame.columns
+            if name in frame.columns and (by_policy or name != self.policy)
         ]
         return frame.sort(keys, maintain_order=True) if keys else frame
 
-    def where(self, members: Collection[str]) -> Text:
-        """These scenarios in words, as in "where tasks is 10 or 25"."""
+    def where(self, members: Collection[str]) -> str:
+        """These scenarios in few words, as in "in 8 scenarios, where tasks is at most 25"."""
         if len(members) == len(self.scenarios):
-            return Text("in every scenario" if len(members) > 1 else "in this scenario")
-        found, left = regions(self.scenarios, members)
-        if len(left) > len(members) / 2:
-            return Text("in scenarios such as ", words.listed([f"“{s}”" for s in left[:2]]))
-        parts = [f"where {_in_words(region)}" for region in found]
-        parts += [f"in {words.count(len(left), 'other scenario')}"] if left else []
-        return Text("; and ".join(parts))
+            return "in every scenario" if len(members) > 1 else "in this scenario"
+        amount = f"in {words.count(len(members), 'scenario')}"
+        for most in (2, 1):
+            found, left = regions(self.scenarios, members, most)
+            text = " or ".join(f"where {self._in_words(region)}" for region in found)
+            if len(text) <= _LONGEST_PLACE and len(left) < len(members) / 2:
+                return f"{amount}, {'most of them ' * bool(left)}{text}"
+        return amount
+
+    def _in_words(self, region: Region) -> str:
+        terms = (
+            f"{axis} is {_values(allowed, levels(self.scenarios, axis))}"
+            for axis, allowed in region.items()
+        )
+        return str(words.listed(terms))
 
 
-def _in_words(region: Region) -> str:
-    def values(allowed: list) -> Text:
-        return words.listed(("none" if v is None else words.level(v) for v in allowed), "or", 8)
+def _values(allowed: list, every: list) -> str:
+    """Some of an axis's values, in the fewest words."""
 
-    return str(words.listed(f"{axis} is {values(allowed)}" for axis, allowed in region.items()))
+    def named(values: list) -> str:
+        return str(
+            words.listed(("none" if v is None else words.level(v) for v in values), "or", 99)
+        )
+
+    if len(allowed) > 2:
+        if all(isinstance(value, int | float) for value in every):
+            if allowed == every[: len(allowed)]:
+                return f"at most {named(allowed[-1:])}"
+            if allowed == every[-len(allowed) :]:
+                return f"at least {named(allowed[:1])}"
+        if len(allowed) > len(every) / 2:
+            return f"not {named([value for value in every if value not in allowed])}"
+    return named(allowed)

@@ -36,6 +36,10 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < abs(share) < 0.0995 else f"{share:,.0%}"
 
 
+def margin(share: float) -> str:
+    return f"{level(100 * share)}%"
+
+
 def ratio(value: float) -> str:
     return f"{value:.3f}" if value < 10 else number(float(value))
 
@@ -78,7 +82,7 @@ def interval(low: float | None, high: float | None) -> str:
     """The interval of a ratio, or nothing if the ratio is exact or has none."""
     if low is None or high is None or low == high:
         return ""
-    return f"95% interval of the ratio: {ratio(low)} to {ratio(high)}"
+    return f"ratio {ratio(low)}–{ratio(high)} at 95%"
 
 
 def span(values: Iterable[float], show: Callable[[float], str] = number) -> str:

@@ -26,7 +26,7 @@ from agsa.report.content import (
 from agsa.report.field import Field
 from agsa.report.grid import inputs, replication, winners_map
 
-_MOST_ADVICE = 5
+_MOST_ADVICE = 4
 
 
 def section(field: Field) -> Section:
@@ -89,7 +89,7 @@ def _lead(field: Field, picks: pl.DataFrame) -> Text:
             first, *_, last = field.policies
             verdict = Strong("The data do not decide between these schedulers.")
             return Text(verdict, " ", Name(first), " leads. ", _against(field, first, last))
-        margin = words.percent(field.study.margin)
+        margin = words.margin(field.study.margin)
         verdict = Strong(f"These schedulers are equivalent, to within {margin} of {field.measure}.")
         cheapest = picks["scheduler"].mode().sort()[0]
         return Text(verdict, " ", Name(cheapest), " wastes no more than any other.")
@@ -167,7 +167,7 @@ def _advice(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
             )
         yield Text(
             *(Strong("Use "), Name(scheduler), " ", field.where(members)),
-            f" ({words.count(len(group), 'scenario')}). ",
+            ". ",
             *(lead, f"It {_waste(group)}. ", Link("Evidence", "recommendations")),
         )
     if rest := groups[_MOST_ADVICE:]:
@@ -187,8 +187,7 @@ def _undecided(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
     furthest = gaps.to_numpy().max(initial=1)
     yield Text(
         *(Strong("The data do not decide"), " ", field.where(members)),
-        f" ({words.count(len(members), 'scenario')}). " if len(picks) > 1 else ". ",
-        *("The contenders are ", words.names(_peers(field, members, INCONCLUSIVE))),
+        *(". The contenders are ", words.names(_peers(field, members, INCONCLUSIVE))),
         f", whose measured {field.measure} is within {words.percent(furthest - 1)} of the best"
         * bool(furthest < 2),
         *(". More replications would narrow the intervals. ", Link("Evidence", "standings")),

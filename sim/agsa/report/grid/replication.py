@@ -99,9 +99,7 @@ def section(field: Field) -> Section:
 
 
 def _break_even(field: Field) -> pl.DataFrame:
-    points = field.db.table("break_even")
-    by_scheduler = points.select(pl.all().exclude("scenario"), at="scenario")
-    return field.ordered(by_scheduler).rename({"at": "scenario"}).sort("axis", maintain_order=True)
+    return field.table("break_even").sort("axis", maintain_order=True)
 
 
 def _tallies(field: Field, gains: pl.DataFrame) -> Iterator[Text]:
@@ -134,11 +132,13 @@ def _sentence(field: Field, points: pl.DataFrame) -> Text:
     verb = "reaches" if TROUBLES[axis] > 0 else "falls to"
     when = f" once the {trouble} {verb} {_levels(own['level'])}"
     at = "There"
+    if own["level"].n_unique() > 1:
+        when = f" from some {trouble} on, which ranges from {_levels(own['level'])}"
     if own["scenario"].is_in(mildest.to_list()).all():
         when, at = f" at every {trouble} tried", "At the mildest"
     return Text(
         Strong("Replication pays"),
-        when + (f", in {len(own)} of {lines} settings of the other axes" * (lines > 1)),
+        when + (f" (in {len(own)} of {lines} settings of the other axes)" * (lines > 1)),
         *(f". {at} ", Name(scheduler)),
         f" lowers {field.measure} by {words.span(1 - own['ratio'], words.percent)}, for "
         f"{words.span(own['extra_core_h'])} extra core-hours a run. ",

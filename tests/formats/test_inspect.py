@@ -43,6 +43,13 @@ def test_it_shows_notes_and_the_question_that_a_run_would_ask(capsys, saved):
     assert "'[bold]x'" in output and "parallel_jobs" in output
 
 
+def test_mapped_columns(capsys, saved):
+    path = saved("Name,Value\na,2\n")
+    assert '"work_s": 120' in inspect(capsys, path, "--column", "runtime_min=Value", "--json")[1]
+    assert '"total_mips": 2000' in inspect(capsys, path, "--column", "gips=Value", "--json")[1]
+    assert "Did you mean 'runtime_min'" in inspect(capsys, path, "--column", "runtime_mi=Value")[1]
+
+
 def test_a_misspelt_format(capsys, saved):
     assert inspect(capsys, saved("1"), "--format", "sacc") == (
         1,

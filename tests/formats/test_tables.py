@@ -221,6 +221,11 @@ def test_platform_faults(saved, content, message):
         read_platform(saved(content))
 
 
+def test_speeds_that_schedulers_are_told(saved):
+    platform = read_platform(saved("site,mips,count,estimate_mips\na,5,2,9\nb,6,1,\n")).platform
+    assert platform.estimate_mips.tolist() == [9, 6, 9]
+
+
 def test_summary(saved):
     platform = read_platform(saved("site,mips,link_mbps\na,100,8\nb,300,8\n")).platform
     tasks = read_tasks(saved("runtime_s,release_s,input_mb\n10,0,5\n20,50,5\n60,100,0\n"))

@@ -18,6 +18,10 @@ def command(
             "latency or load. Recognised from the content if left out.",
         ),
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OURS=THEIRS", help="A column's name, as in runtime_min=Elapsed."),
+    ] = None,
     edges: Annotated[Path | None, typer.Option(help="A table of edges between the tasks.")] = None,
     machines: Annotated[
         int | None, typer.Option(min=1, help="How many machines an ETC file without a header has.")
@@ -29,10 +33,15 @@ def command(
 ) -> None:
     """Show what a file holds, and what its reader skipped or simplified."""
     from agsa.formats.describe import describe
-    from agsa.formats.options import TaskOptions
+    from agsa.formats.options import parse_columns
 
-    options = TaskOptions(edges=edges, machines=machines, decimal=decimal)
-    facts = describe(file, format and format.lower(), options)
+    keys = {
+        "columns": parse_columns(column),
+        "edges": edges,
+        "machines": machines,
+        "decimal": decimal,
+    }
+    facts = describe(file, format and format.lower(), **keys)
     if json:
         print_json(facts)
         return

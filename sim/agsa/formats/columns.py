@@ -96,6 +96,7 @@ PLATFORM = Layout(
     | _measured("link_mbps", MBPS)
     | _measured("latency_s", SECONDS)
     | _measured("memory_mb", MEGABYTES)
+    | _measured("estimate_mips", MIPS)
     | _named("relative_speed")
     | _named("site")
     | _named("count")

@@ -1,11 +1,12 @@
 """What a file of any kind holds, as the facts that `agsa inspect` shows."""
 
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
+from pydantic import ValidationError
 
 from agsa.errors import AgsaError, suggestion
-from agsa.formats import matrices
+from agsa.formats import columns, matrices
 from agsa.formats.contents import Machines, Tasks
 from agsa.formats.files import Location, load
 from agsa.formats.options import PlatformFormat, PlatformOptions, TaskFormat, TaskOptions
@@ -13,27 +14,35 @@ from agsa.formats.read import read_platform, read_tasks
 from agsa.formats.recognise import recognise
 
 FORMATS = {*get_args(TaskFormat), *get_args(PlatformFormat), "latency", "load"}
+PLATFORM_ONLY = set(columns.PLATFORM.names) - set(columns.TASKS.names)
 TABLES = ("csv", "tsv", "parquet")
 
 Facts = dict[str, Any]
+Options = TypeVar("Options", TaskOptions, PlatformOptions)
 
 
-def describe(path: Location, format: str | None, options: TaskOptions) -> Facts:
-    """`format` may be that of any kind of file. Quantities carry their unit in their key."""
+def describe(path: Location, format: str | None = None, **keys: Any) -> Facts:
+    """`format` may be that of any kind of file, and `keys` are those of `TaskOptions`."""
     if format is not None and format not in FORMATS:
         raise AgsaError(f"There is no format '{format}'. {suggestion(format, FORMATS)}")
     file = load(path)
     found = recognise(file) if format in (None, *TABLES) else format
-    if found in ("platform", "simgrid"):
-        platform_options = PlatformOptions.model_validate(
-            {"format": format, "decimal": options.decimal}
-        )
-        return _platform(read_platform(file, platform_options))
+    maps_a_platform = any(name in PLATFORM_ONLY for name in keys.get("columns", ()))
+    if found in ("platform", "simgrid") or maps_a_platform:
+        own = {key: keys[key] for key in PlatformOptions.model_fields if key in keys}
+        return _platform(read_platform(file, _options(PlatformOptions, format=format, **own)))
     if found == "latency":
         return _latencies(matrices.read_latencies(file))
     if found == "load":
         return _load(matrices.read_load_traces([file]))
-    return _tasks(read_tasks(file, options.model_copy(update={"format": format})))
+    return _tasks(read_tasks(file, _options(TaskOptions, format=format, **keys)))
+
+
+def _options(model: type[Options], **keys: Any) -> Options:
+    try:
+        return model(**keys)
+    except ValidationError as error:
+        raise AgsaError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 def _tasks(tasks: Tasks) -> Facts:

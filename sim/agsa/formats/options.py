@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt, field_validator
 
-from agsa.errors import suggestion
+from agsa.errors import AgsaError, suggestion
 from agsa.formats import columns as layouts
 from agsa.formats import limits
 
@@ -14,6 +14,14 @@ TaskFormat = Literal[
 ]
 PlatformFormat = Literal["csv", "tsv", "parquet", "simgrid"]
 Speed = Annotated[float, Field(gt=0, le=limits.NUMBER)]
+
+
+def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+    """The option `columns`, from a command's arguments such as `runtime_min=Elapsed`."""
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise AgsaError(f"Write the column '{pair}' as OURS=THEIRS, like runtime_min=Elapsed.")
+    return dict(pair.split("=", 1) for pair in pairs or ())
 
 
 class TableOptions(BaseModel):

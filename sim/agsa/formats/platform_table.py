@@ -40,10 +40,19 @@ def read(source: File | pl.DataFrame, options: PlatformOptions) -> Machines:
         sites=_sites(table, site, names),
         site=site[row],
         mips=mips[row],
+        estimate_mips=_estimates(table, mips)[row] if "estimate_mips" in table else None,
         memory_mb=table.numbers("memory_mb")[row] if "memory_mb" in table else None,
         tags=row_tags and [row_tags[k] for k in row.tolist()],
     )
     return Machines(table.name, table.format, platform.interleaved(), table.notes)
+
+
+def _estimates(table: Table, mips: Floats) -> Floats:
+    told = table.numbers("estimate_mips", np.nan, positive=True)
+    table.notes.add(
+        "Rows without estimate_mips, described by their true speed", np.isnan(told).sum()
+    )
+    return np.where(np.isnan(told), mips, told)
 
 
 def _sites(table: Table, site: Ints, names: list[str]) -> list[Site]:

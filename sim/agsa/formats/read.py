@@ -81,6 +81,8 @@ def _read(source: File | pl.DataFrame, options: TaskOptions, *, with_edges: bool
         return task_table.read(source, options)
     if not isinstance(source, File):
         raise AgsaError(f"The format '{format}' is read from a file, not from a frame or an array.")
+    if options.columns:
+        raise AgsaError(f"{name}: `columns` is for plain tables, not for '{format}'.")
     with _collector_paused():
         return FILE_READERS[format](source, options.model_copy(update={"format": format}))
 

@@ -58,8 +58,8 @@ class Table:
 
     def refuse(self, wrong: pl.Series | Bools, name: str, cause: str) -> None:
         """Stop at the first of the wrong cells, if there is one."""
-        rows = pl.Series(wrong).arg_true()
-        if len(rows):
+        if wrong.any():
+            rows = pl.Series(wrong).arg_true()
             others = f" {len(rows):,} rows have this fault." if len(rows) > 1 else ""
             self.fail(rows[0], name, cause + others)
 
@@ -203,7 +203,15 @@ class Table:
 
     @property
     def _may_have_decimal_commas(self) -> bool:
-        return self.separator == ";" or "," in self._evident_marks
+        return self.separator == ";" or (self._has_commas and "," in self._evident_marks)
+
+    @cached_property
+    def _has_commas(self) -> bool:
+        numbers = self.cells.select(name for name in self.scales if name not in TEXT_FIELDS)
+        return any(
+            cells.dtype == pl.String and cells.str.contains(",", literal=True).any()
+            for cells in numbers
+        )
 
     def _decimal_mark(self, name: str, cells: pl.Series) -> str:
         """The mark that this column shows, or else the others; `1,234` alone shows nothing."""

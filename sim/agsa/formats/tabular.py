@@ -133,10 +133,14 @@ def _no_key_column(
 ) -> AgsaError:
     keys = layout.key_fields
     mapped = [theirs for ours, theirs in mapping.items() if layout.names[ours].field in keys]
+    problem = (
+        f"no column is named {' or '.join(map(shown, mapped or keys))}; found {listed(header)}"
+    )
+    if mapped or len(keys) == 1:
+        return AgsaError(f"{place}: {problem}.")
     return AgsaError(
-        f"{place}: no column is named {' or '.join(map(shown, mapped or keys))}; found "
-        f"{listed(header)}. Rename a column, or map it in the study file: "
-        f"`columns: {{{keys[-1]}: YOUR_HEADER}}`."
+        f"{place}: {problem}. Rename a column, or map it: `columns: {{{keys[-1]}: HEADER}}` "
+        f"in a study, or {keys[-1]}=HEADER in a command's column option."
     )
 
 

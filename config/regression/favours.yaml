@@ -7,3 +7,13 @@ turns:
   donation_spread: 0.5
   identity_changers: 0.5
   turns: 200
+sites:
+  sites: 3
+  machines: 3
+  my_machines: 2
+  load: 0.7
+  free_riding_sites: 2
+  identity_changers: 0.5
+  broker: [wq, wqr]
+  bags: 5
+  tasks: 8

@@ -16,3 +16,11 @@ turns:
   - {name: identity, demand: [10, 90], identity_changers: 0.5}
   - {name: size, demand: 90, peers: [100, 1000]}
   - {name: size, demand: 90, peers: 10000, replications: 1}
+sites:
+  - name: joining
+    load: [0.2, 0.5, 0.8]
+    broker: [wq, wqr]
+  - name: free riders
+    load: [0.5, 0.8]
+    free_riding_sites: [10, 30]
+  - {name: small site, load: 0.5, my_machines: 2}

@@ -57,7 +57,7 @@ class Ledger(Struct):
         super().__init__(
             policy=policy,
             book_address=method_address(type(policy), "book", Favour),
-            policy_address=vars(policy)["address"],
+            policy_address=policy.address,
             stranger=policy.priority(0.0, 0.0, 0.0),
             accounts=np.zeros(2 * pairs, ACCOUNT),
             table=table,

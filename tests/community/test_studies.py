@@ -83,19 +83,18 @@ def test_the_report_is_written(name, figures, request, tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        {"turns": {"peers": 2, "turns": 1, "ask_probability": 1e-9}},  # nothing is donated
+        {"turns": TURNS | {"ask_probability": [1e-9, 0.5]}},  # at first nothing is donated
         {"turns": TURNS | {"free_riders": 0}, "policies": "clamped"},
-        {"sites": SITES | {"sites": 1}, "policies": "clamped", "claims": "favours"},
+        {"sites": SITES | {"sites": 1}, "policies": "clamped"},
         {"rings": {"nodes": 1}, "policies": "bampo"},
-        {"turns": TURNS, "claims": "ring"},
-        {"rings": {}, "claims": "favours"},
+        {"turns": TURNS, "claims": "favours"},
+        {"rings": {}, "claims": "ring"},
     ],
 )
 def test_a_degenerate_study_still_has_an_answer(content):
     db, study = analysed(replications=1, **content)
     answer = str(sections(db, study)[0].blocks[0])
     assert answer.endswith(".") and "nan" not in answer
-    assert set(verdicts(db).values()) <= {"not evaluated"} or "turns" in content
 
 
 def test_results_depend_on_neither_the_jobs_nor_the_other_scenarios(monkeypatch):
@@ -123,6 +122,7 @@ def test_the_references_are_the_same_bags_without_the_free_riders():
     [
         ({}, "Give 'turns' or 'sites'"),
         ({"turns": {}, "rings": {}}, "or else 'rings'"),
+        ({"turns": {}, "claims": "ring"}, "from runs of 'rings'"),
         ({"turns": {"pears": 3}}, "Did you mean 'peers'"),
         ({"turns": {"peers": 2, "free_riders": 0.9}}, "none of 2 peers would donate"),
         ({"turns": {}, "policies": "clamp"}, "Did you mean 'clamped'"),
@@ -142,7 +142,7 @@ def test_a_mistake_is_explained(content, message):
 def test_a_plug_in_that_fails_in_a_run_is_named_with_the_run(tmp_path):
     (tmp_path / "bad.py").write_text(
         "import math\nfrom agsa.community.favours.policy import Policy\nclass Bad(Policy):\n"
-        "    def priority(self, balance, received, given): return math.sqrt(1e5 - given**3)\n"
+        "    def priority(self, balance, received, given): return math.sqrt(70 - given)\n"
     )
     with pytest.raises(AgsaError, match=r"bad.py failed in 'turns', replication 0.*not a number"):
         analysed(tmp_path, policies="bad.py", turns=TURNS | {"turns": 500})

@@ -47,6 +47,9 @@ class CommunityStudy(Study):
             raise ValueError(
                 "Give 'turns' or 'sites' (or both) for the network of favours, or else 'rings'."
             )
+        needed = {"favours": "turns", "ring": "rings"}.get(self.claims or "")
+        if needed and not getattr(self, needed):
+            raise ValueError(f"The claims '{self.claims}' are judged from runs of '{needed}'.")
         return self
 
     def specs(self) -> list[Spec]:

@@ -58,9 +58,9 @@ def each_run(shard: Shard, run: Callable[[Settings, Draws], Outcome]) -> Tables:
             keys = {"scenario": label, "policy": str(spec), "replication": replication}
             outcome["runs"] = axes | outcome["runs"]
             for table, columns in outcome.items():
-                yield table, pl.DataFrame(keys | columns, nan_to_null=True)
+                yield table, pl.DataFrame(keys | columns).fill_nan(None)
 
 
-def ratio(amount: float, whole: float) -> float | None:
-    """None where there is nothing to divide by."""
-    return float(amount / whole) if whole else None
+def ratio(amount: float, whole: float) -> float:
+    """NaN, which is stored as null, where there is nothing to divide by."""
+    return float(amount / whole) if whole else np.nan

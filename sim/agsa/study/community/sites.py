@@ -50,7 +50,7 @@ def _measures(policy: Policy, settings_json: str, draws: Draws, alone: bool) -> 
     return {
         "response_s": np.concatenate(outcome.response_s[: settings.sites]).mean(),
         "my_response_s": outcome.response_s[0].mean(),
-        "free_rider_response_s": np.mean(ridden_s) if ridden_s else None,
+        "free_rider_response_s": np.mean(ridden_s) if ridden_s else np.nan,
         "epsilon": ratio(riders.sum(), riders.sum() + collaborators.sum()),
         "my_given_s": outcome.given_s[0],
         "my_received_s": outcome.received_s[0],

@@ -14,6 +14,7 @@ from agsa.community.favours.ledger import (
 )
 from agsa.community.favours.policy import Policy, load_policy
 from agsa.community.favours.turns import Community, Turns, worked_example
+from agsa.kernel import plugins
 from agsa.study.community.experiments import Settings
 from agsa.study.community.runs import Draws, Outcome, each_run, policy_of, ratio
 from agsa.study.kind import Shard, Tables
@@ -24,8 +25,10 @@ _EXAMPLE_DRAWS = 20
 
 def warm(shards: list[Shard]) -> None:
     for spec in dict.fromkeys(map(policy_of, shards)):
-        Turns(Community(behaviours(2, 0, 0), np.ones(2), 1.0, 0.5), load_policy(spec), 0, 0).play()
-        worked_example(load_policy(spec), 0)
+        policy = load_policy(spec)
+        Turns(Community(behaviours(2, 0, 0), np.ones(2), 1.0, 0.5), policy, 0, 0).play()
+        with plugins.blame(f"The policy {spec} failed", spec.file):
+            worked_example(policy, 0)
 
 
 def simulate(shard: Shard, generated: list[Path]) -> Tables:
@@ -62,7 +65,7 @@ def _run(policy: Policy, settings: Settings, draws: Draws) -> Outcome:
     outcome: Outcome = {
         "runs": {
             "benefit": share,
-            "epsilon": None if share is None else 1 - share,
+            "epsilon": 1 - share,
             "equity": ratio(returns.sum() ** 2, len(returns) * np.sum(returns**2)),  # Jain's index
             "given": game.given.sum(),
             "received_per_collaborator": each[COLLABORATOR],

@@ -46,6 +46,18 @@ def test_labels_tell_all_scenarios_apart():
     assert len(cases) == len({case.label for case in cases}) == 2 * 4 * 4 * 2
 
 
+def test_labels_name_only_what_is_amiss():
+    one_at_a_time = [{}, {"size_error": 0.5}, {"stragglers": {"probability": [0.1, 0.2]}}]
+    assert [case.label for case in study(conditions=one_at_a_time).cases()] == [
+        "steady",
+        "size_error=0.5",
+        "stragglers_probability=0.1",
+        "stragglers_probability=0.2",
+    ]
+    with pytest.raises(AgsaError, match="Two scenarios would be called 'steady'"):
+        study(conditions=[{}, {"name": "steady", "size_error": 1}]).cases()
+
+
 def test_sweeps_inherit_and_override():
     own = {"platforms": "heterogeneous", "replications": 7}
     cases = study(sweeps=[{}, own]).cases()

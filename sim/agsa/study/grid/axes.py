@@ -1,48 +1,58 @@
 """Name scenarios by what sets them apart, and give each key that varies a column."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from agsa.errors import AgsaError
 from agsa.formats.options import PlatformOptions
+from agsa.study.grid.conditions import Conditions
 from agsa.study.grid.scenario import Scenario
 
 Value = str | int | float | bool | None
 Keys = dict[str, Value]
 
+_PARTS = ("platform", "workload", "conditions")
+_STEADY = Conditions().model_dump(exclude_none=True)
+
 
 def name_scenarios(scenarios: Sequence[Scenario]) -> list[tuple[str, Keys]]:
     """For each of these distinct scenarios, its label and its value on each axis."""
-    columns: list[Keys] = [{} for _ in scenarios]
-    words: list[list[str]] = [[] for _ in scenarios]
-    for part in ("platform", "workload", "conditions"):
-        sections = [getattr(scenario, part) for scenario in scenarios]
-        names = [section.label if section else "unrelated machines" for section in sections]
-        flat = {id(section): _keys(section, part) for section in _distinct(sections)}
-        namesakes: dict[str, dict[int, Keys]] = defaultdict(dict)
-        for name, section in zip(names, sections, strict=True):
-            namesakes[name][id(section)] = flat[id(section)]
-        varying = {name: _varying(list(own.values())) for name, own in namesakes.items()}
-        axes = list(dict.fromkeys(key for keys in varying.values() for key in keys))
-        for name, section, row, label in zip(names, sections, columns, words, strict=True):
-            keys = flat[id(section)]
-            if part != "conditions" or any(namesakes):
-                row[part] = name
-            row |= {axis: keys.get(axis) for axis in axes}
-            label += [name] if name and len(namesakes) > 1 else []
-            label += [f"{key}={_text(keys.get(key))}" for key in varying[name]]
+    parts = [_name_part(part, [getattr(own, part) for own in scenarios]) for part in _PARTS]
     if len({scenario.order for scenario in scenarios}) > 1:
-        for scenario, row, label in zip(scenarios, columns, words, strict=True):
-            row["order"] = scenario.order
-            label.append(scenario.order)
-    return [
-        (", ".join(label or [f"{row['platform']}, {row['workload']}"]), row)
-        for label, row in zip(words, columns, strict=True)
-    ]
+        parts.append([([own.order], {"order": own.order}) for own in scenarios])
+    named = []
+    for pieces in zip(*parts, strict=True):
+        axes = {axis: value for _, own in pieces for axis, value in own.items()}
+        words = [word for own, _ in pieces for word in own]
+        named.append((", ".join(words) or f"{axes['platform']}, {axes['workload']}", axes))
+    label, uses = Counter(label for label, _ in named).most_common(1)[0]
+    if uses > 1:
+        raise AgsaError(f"Two scenarios would be called '{label}'. Give one another 'name'.")
+    return named
 
 
-def _distinct(sections: list[Any]) -> list[Any]:
-    return list({id(section): section for section in sections}.values())
+def _name_part(part: str, sections: list[Any]) -> list[tuple[list[str], Keys]]:
+    """Each platform's, workload's or conditions' words in a label, and its axes."""
+    namesakes = defaultdict(list)
+    for section in {id(section): section for section in sections}.values():
+        name = section.label if section else "unrelated machines"
+        namesakes[name].append((section, _keys(section, part)))
+    varying = {name: _varying([keys for _, keys in own]) for name, own in namesakes.items()}
+    axes = dict.fromkeys(key for keys in varying.values() for key in keys)
+    named = {}
+    for name, own in namesakes.items():
+        for section, keys in own:
+            shown = varying[name]
+            if part == "conditions" and len(shown) > 1:  # only what is amiss, to keep it short
+                shown = [key for key in shown if keys.get(key) != _STEADY.get(key)]
+            words = [name] if name and len(namesakes) > 1 else []
+            words += [f"{key}={_text(keys.get(key))}" for key in shown]
+            if not words and (varying[name] or len(namesakes) > 1):
+                words = ["steady" if keys == _STEADY else "baseline"]
+            row: Keys = {part: name} if any(namesakes) else {}
+            named[id(section)] = words, row | {axis: keys.get(axis) for axis in axes}
+    return [named[id(section)] for section in sections]
 
 
 def _keys(section: Any, part: str) -> Keys:

@@ -18,8 +18,8 @@ from agsa.study.grid.workloads.source import Setting, WorkloadSource
 
 Order = Literal["shuffled", "as_listed"]
 
-# Tasks and machines in one batch: enough to spread the cost of a call, few enough for the cache.
-BATCH_CELLS = 50_000
+# Tasks and machines in one batch: enough to spread the cost of a call, few enough to stay small.
+BATCH_CELLS = 400_000
 
 
 @dataclass(frozen=True)

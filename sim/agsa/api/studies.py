@@ -62,7 +62,7 @@ class StudyResults(Mapping[str, pl.DataFrame]):
         """
         from agsa.api.replay import replay
 
-        return replay(self, scenario, scheduler, replication, (study and Path(study)) or None)
+        return replay(self, scenario, scheduler, replication, Path(study) if study else None)
 
 
 def open_results(file: str | PathLike[str]) -> StudyResults:

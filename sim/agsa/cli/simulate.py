@@ -56,6 +56,7 @@ def command(
     """Run one scheduler once, on tasks and machines in their listed order."""
     from agsa.api.run import Run
     from agsa.api.single import read_run
+    from agsa.formats.options import parse_columns
     from agsa.formats.summary import summarise
     from agsa.grid.catalogue import load_scheduler
     from agsa.kernel.spec import Spec
@@ -63,7 +64,7 @@ def command(
     choice = load_scheduler(Spec.parse(scheduler))
     task_options = {
         "format": format and format.lower(),
-        "columns": _mapping(column),
+        "columns": parse_columns(column),
         "decimal": decimal,
         "edges": edges,
         "machines": machines,
@@ -72,7 +73,7 @@ def command(
         "parallel_jobs": parallel_jobs,
         "reference_mips": reference_mips,
     }
-    platform_options = {"columns": _mapping(platform_column), "decimal": decimal}
+    platform_options = {"columns": parse_columns(platform_column), "decimal": decimal}
     batch, notes = read_run(
         tasks, platform, broker_mbps, _keys(conditions), seed, task_options, platform_options
     )
@@ -81,13 +82,6 @@ def command(
     with console(stderr=True).status("Simulating (a scheduler's first run compiles it)"):
         run = Run(batch, choice, notes)
     show_run(run, draw, as_json)
-
-
-def _mapping(pairs: list[str] | None) -> dict[str, str]:
-    for pair in pairs or ():
-        if "=" not in pair:
-            raise AgsaError(f"Write the column '{pair}' as OURS=THEIRS, like runtime_min=Elapsed.")
-    return dict(pair.split("=", 1) for pair in pairs or ())
 
 
 def _keys(text: str) -> dict | None:

@@ -1,0 +1,1 @@
+"""Published works that grid studies repeat, a module or package each."""

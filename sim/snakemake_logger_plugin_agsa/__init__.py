@@ -45,7 +45,7 @@ class LogHandler(LogHandlerBase):
         if self.common_settings.verbose or (event == LogEvent.SHELLCMD and self._shows_commands):
             self._print(self.format(record))
         elif event == LogEvent.RUN_INFO:
-            self.total = fields.get("stats", {}).get("total", 0)
+            self.total = fields.get("stats", {}).get("total", 1) - 1  # less the target itself
             if self.common_settings.dryrun and not self.running:
                 self._print(record.getMessage())
         elif event == LogEvent.JOB_INFO:

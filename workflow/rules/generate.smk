@@ -11,6 +11,6 @@ rule generate:
         job=job("generate"),
         label=shard_label,
     message:
-        "{wildcards.study}: generate {params.label}"
+        "{wildcards.study}: prepare {params.label}"
     shell:
         "{params.job:q} >{log:q} 2>&1"

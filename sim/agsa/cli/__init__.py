@@ -11,6 +11,7 @@ import typer
 from agsa.errors import AgsaError
 
 COMMANDS = [
+    "new",
     "run",
     "simulate",
     "replay",

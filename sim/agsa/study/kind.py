@@ -109,6 +109,7 @@ class Section(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
         defer_build=True,
+        coerce_numbers_to_str=True,
     )
 
     @model_validator(mode="before")
@@ -125,9 +126,12 @@ class Section(BaseModel):
     @classmethod
     def _place_errors(cls, value: Any, validate: Any) -> Any:
         try:
-            return validate(value)
+            checked = validate(value)
         except AgsaError as error:
             raise ValueError(str(error)) from None
+        if isinstance(value, bool) and type(checked) in (int, float):  # Pydantic takes yes for 1
+            raise ValueError("Give a number, not yes or no.")
+        return checked
 
 
 class Study(Section):

@@ -150,7 +150,7 @@ def _place(file: Path, node: yaml.Node | None, path: list[Any]) -> str:
     for step in path:
         if isinstance(node, yaml.MappingNode):
             start, node = next((p for p in node.value if p[0].value == str(step)), (node, None))
-        elif isinstance(node, yaml.SequenceNode):
+        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
             start = node = node.value[step]
         else:
             break

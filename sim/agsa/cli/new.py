@@ -1,0 +1,112 @@
+"""`agsa new`."""
+
+import json
+import os
+import shlex
+from pathlib import Path
+from string import Template
+from typing import Annotated, Any
+
+import typer
+
+from agsa.cli import reading
+from agsa.errors import AgsaError
+
+STARTER = Path(__file__).parent / "starter"
+LARGE = 20_000  # tasks, past which a study gets fewer replications
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
+    tasks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your tasks, trace, workflow or costs.")
+    ] = None,
+    platform: reading.Platform = None,
+    format: reading.Format = None,
+    column: reading.Columns = None,
+    platform_column: reading.PlatformColumns = None,
+    decimal: reading.Decimal = None,
+    edges: reading.Edges = None,
+    machines: reading.Machines = None,
+    jobs: reading.Jobs = None,
+    parallel_jobs: reading.ParallelJobs = None,
+) -> None:
+    """Write a starter study and a plug-in, or a study of your files."""
+    from agsa.study.load import study_schema
+
+    task_keys = _given(
+        format=format and format.lower(),
+        columns=reading.column_mapping(column),
+        decimal=decimal,
+        edges=edges,
+        machines=machines,
+        jobs=jobs,
+        parallel_jobs=parallel_jobs,
+    )
+    platform_keys = _given(columns=reading.column_mapping(platform_column), decimal=decimal)
+    if tasks is not None:
+        files = {"study.yaml": _own_study(folder, tasks, task_keys, platform, platform_keys)}
+    elif platform or task_keys or platform_keys:
+        raise AgsaError("Give --tasks too, or no option at all for the starter study.")
+    else:
+        files = {name: (STARTER / name).read_text("utf-8") for name in ("study.yaml", "my_rule.py")}
+    _write(folder, files | {"study.schema.json": json.dumps(study_schema("grid"), indent=1)})
+    typer.echo(f"Wrote {' and '.join(str(folder / name) for name in files)}. Now:")
+    typer.echo(f"  agsa run {shlex.quote(str(folder / 'study.yaml'))}")
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value not in (None, {})}
+
+
+def _own_study(
+    folder: Path, tasks: Path, task_keys: dict, platform: str | None, platform_keys: dict
+) -> str:
+    """The files are read now, so that a mistake shows at once and failures suit the tasks' size."""
+    from agsa.api.single import DEFAULT_PLATFORM, read_run
+    from agsa.formats.summary import summarise
+    from agsa.study.grid.builtin_platforms import BUILT_IN
+
+    batch, notes = read_run(tasks, platform, None, None, 1, task_keys, platform_keys)
+    workload, machines = batch.workload, batch.platform
+    for line in [summarise(workload, machines), *(f"Note: {note}" for note in notes)]:
+        typer.echo(line)
+
+    def as_yaml(value: Any) -> str:
+        def from_folder(file: Path) -> str:
+            return os.path.relpath(file.parent.resolve() / file.name, folder.resolve())
+
+        return json.dumps(value, ensure_ascii=False, default=from_folder)
+
+    platforms: Any = platform or (DEFAULT_PLATFORM if workload.cost_s is None else None)
+    if platform and platform.lower() not in BUILT_IN:
+        platforms = {"file": Path(platform), "name": Path(platform).name} | platform_keys
+    times_s = (
+        workload.size_mi / machines.mips.mean() if workload.cost_s is None else workload.cost_s
+    )
+    # Without checkpoints, a task must fit between two failures.
+    longest_s = max(float(times_s.max()), 1e-3)
+    schedulers = ["wq", "wqr", "wqr:copies=3", "minmin", "maxmin"]
+    return Template((STARTER / "own_data.yaml").read_text("utf-8")).substitute(
+        title=as_yaml(f"Which scheduler for {tasks.name}?"),
+        replications=30 if len(workload) <= LARGE else 12,
+        schedulers=as_yaml(schedulers),
+        workload=as_yaml({"file": tasks, "name": tasks.name} | task_keys),
+        platforms=f"platforms: {as_yaml(platforms)}\n" if platforms else "",
+        mean_up_s=[_rounded(longest_s * times) for times in (100, 10, 2)],
+        mean_down_s=_rounded(longest_s / 5),
+    )
+
+
+def _rounded(seconds: float) -> float:
+    value = float(f"{seconds:.2g}")
+    return int(value) if value.is_integer() else value
+
+
+def _write(folder: Path, files: dict[str, str]) -> None:
+    for name in files:
+        if os.path.lexists(folder / name):
+            raise AgsaError(f"{folder / name} already exists. Give another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(text, "utf-8")

@@ -1,0 +1,38 @@
+"""The options that say how to read a user's files, for each command that takes them."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from agsa.errors import AgsaError
+
+Platform = Annotated[
+    str | None, Option(metavar="FILE", help="Machines, or a built-in name (agsa list).")
+]
+Format = Annotated[
+    str | None, Option(metavar="NAME", help="The tasks' format, if it is not recognised.")
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(metavar="OURS=THEIRS", help="A column of the tasks, as in runtime_min=Elapsed."),
+]
+PlatformColumns = Annotated[
+    list[str] | None, Option(metavar="OURS=THEIRS", help="A column of the platform.")
+]
+Decimal = Annotated[
+    str | None, Option(metavar="MARK", help="The files' decimal mark, if it is ambiguous.")
+]
+Edges = Annotated[Path | None, Option(metavar="FILE", help="A table of edges.")]
+Machines = Annotated[int | None, Option(help="For an ETC file with no header.")]
+Jobs = Annotated[int | None, Option(help="Keep only the first so many jobs.")]
+ParallelJobs = Annotated[
+    str | None, Option(metavar="split|drop", help="What to do with multi-processor jobs.")
+]
+
+
+def column_mapping(pairs: list[str] | None) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise AgsaError(f"Write the column '{pair}' as OURS=THEIRS, like runtime_min=Elapsed.")
+    return dict(pair.split("=", 1) for pair in pairs or ())

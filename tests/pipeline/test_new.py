@@ -29,7 +29,7 @@ def test_from_the_wheel_to_a_report_and_on(empty):
 
     with (empty / "demo/my_rule.py").open("a") as rule:
         rule.write("# edited\n")
-    assert simulated(empty.run("-n", **study)) == ["my_rule.py on generated inputs"]
+    assert simulated(empty.run("-n", **study)) == ["my_rule.py on synthetic scenarios"]
     empty.edit_agsa("kernel/queue.py", "\n", "\n\n")
     assert len(simulated(empty.run("-n", **study))) == 4
 

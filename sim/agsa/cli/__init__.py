@@ -9,6 +9,7 @@ import sys
 import typer
 
 from agsa.errors import AgsaError
+from agsa.process import start_and_end_quickly
 
 COMMANDS = [
     "new",
@@ -37,6 +38,7 @@ def make_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    start_and_end_quickly()
     try:
         make_app()(arguments, prog_name="agsa")
     except (AgsaError, OSError) as error:

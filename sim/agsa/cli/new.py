@@ -32,18 +32,19 @@ def command(
     parallel_jobs: reading.ParallelJobs = None,
 ) -> None:
     """Write a starter study and a plug-in, or a study of your files."""
+    from agsa.formats.options import parse_columns
     from agsa.study.load import study_schema
 
     task_keys = _given(
         format=format and format.lower(),
-        columns=reading.column_mapping(column),
+        columns=parse_columns(column),
         decimal=decimal,
         edges=edges,
         machines=machines,
         jobs=jobs,
         parallel_jobs=parallel_jobs,
     )
-    platform_keys = _given(columns=reading.column_mapping(platform_column), decimal=decimal)
+    platform_keys = _given(columns=parse_columns(platform_column), decimal=decimal)
     if tasks is not None:
         files = {"study.yaml": _own_study(folder, tasks, task_keys, platform, platform_keys)}
     elif platform or task_keys or platform_keys:

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-from agsa.errors import AgsaError
-
 Platform = Annotated[
     str | None, Option(metavar="FILE", help="Machines, or a built-in name (agsa list).")
 ]
@@ -29,10 +27,3 @@ Jobs = Annotated[int | None, Option(help="Keep only the first so many jobs.")]
 ParallelJobs = Annotated[
     str | None, Option(metavar="split|drop", help="What to do with multi-processor jobs.")
 ]
-
-
-def column_mapping(pairs: list[str] | None) -> dict[str, str]:
-    for pair in pairs or ():
-        if "=" not in pair:
-            raise AgsaError(f"Write the column '{pair}' as OURS=THEIRS, like runtime_min=Elapsed.")
-    return dict(pair.split("=", 1) for pair in pairs or ())

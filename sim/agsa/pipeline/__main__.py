@@ -7,6 +7,7 @@ from pathlib import Path
 from agsa.errors import AgsaError
 from agsa.pipeline import jobs
 from agsa.pipeline.plan import Plan
+from agsa.process import start_and_end_quickly
 from agsa.study.load import load_study
 
 
@@ -24,6 +25,7 @@ def run(job: str, *arguments: str) -> None:
 if __name__ == "__main__":
     # A job has one core. Snakemake caps the threads of BLAS, but not these.
     os.environ.update(POLARS_MAX_THREADS="1", NUMBA_NUM_THREADS="1")
+    start_and_end_quickly()
     try:
         run(*sys.argv[1:])
     except AgsaError as error:

@@ -118,7 +118,7 @@ def panels(
         spare.remove()
     for place, (axes, (name, _)) in enumerate(zip(grid, groups, strict=False)):
         if by:
-            axes.set_title(textwrap.fill(level(name), _CHARACTERS_ACROSS // across - 6))
+            axes.set_title(textwrap.fill(level(name), _CHARACTERS_ACROSS // across - 9))
         axes.set_xlabel(xlabel if place >= len(groups) - across else "")
     if down == 1:
         grid[0].set_ylabel(ylabel)

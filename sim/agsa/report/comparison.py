@@ -127,7 +127,8 @@ def _ranking(field: Field) -> Section:
         Table(
             name="ranking",
             title="Ranking",
-            caption=f"Factors compare {field.measure} with the best of each scenario.",
+            caption=f"Factors compare {field.measure} with the best of each scenario. A rank "
+            "ignores the size of a lead, so the rest of this report goes by the typical factor.",
             data=field.ranking,
             columns={
                 field.policy: field.heading,

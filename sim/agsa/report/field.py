@@ -58,9 +58,10 @@ class Field:
 
     @cached_property
     def policies(self) -> list[str]:
-        """Best first."""
+        """Best first, by the size of the effect: mean ranks would reward trifling leads."""
+        ranked = self.ranking.sort(pl.col("ratio_to_best").round_sig_figs(9), maintain_order=True)
         every = sorted(self.db.table("scores")[self.policy].unique())
-        return list(dict.fromkeys([*self.ranking[self.policy], *every]))
+        return list(dict.fromkeys([*ranked[self.policy], *every]))
 
     @cached_property
     def palette(self) -> Palette:
@@ -84,6 +85,8 @@ class Field:
         if len(members) == len(self.scenarios):
             return "in every scenario" if len(members) > 1 else "in this scenario"
         amount = f"in {words.count(len(members), 'scenario')}"
+        if len(members) >= 0.9 * len(self.scenarios):
+            return f"in {len(members):,} of the {len(self.scenarios):,} scenarios"
         for most in (2, 1):
             found, left = regions(self.scenarios, members, most)
             text = " or ".join(f"where {self._in_words(region)}" for region in found)

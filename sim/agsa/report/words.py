@@ -27,6 +27,11 @@ def number(value: Any) -> str:
     return f"{value:#.3g}"
 
 
+def rough(value: float) -> str:
+    """Two significant digits, for a sentence."""
+    return level(float(f"{value:.2g}") + 0.0)
+
+
 def level(value: Any) -> str:
     """A setting, such as a point on an axis, without rounding or trailing zeros."""
     return f"{value:,.10g}" if isinstance(value, float) else number(value)

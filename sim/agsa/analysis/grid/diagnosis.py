@@ -4,8 +4,8 @@ from agsa.analysis.database import Database
 
 NEAR_BOUND = 1.05
 
-# No scheduler could do much better in a run with one of the first three causes.
-CAUSES = ("large task", "total work", "late release", "late start", "slow machine", "link wait")
+AVOIDABLE = ("late start", "slow machine", "link wait")
+CAUSES = ("large task", "total work", "late release", *AVOIDABLE)
 
 # The last task's time splits into parts, and the largest names the cause. Away from the bound,
 # only the parts that a scheduler might have avoided compete.

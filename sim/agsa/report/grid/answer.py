@@ -100,10 +100,14 @@ def _lead(field: Field, picks: pl.DataFrame) -> Text:
     own = standings.filter(pl.col("scheduler") == first)
     on_top = own["standing"].is_in([BEST, EQUIVALENT]).sum()
     if first in beaten or len(own) < total:
-        opening = Text(Strong("No scheduler is best everywhere."), " ", Name(first), " ranks first")
-        opening = Text(opening, f": it is best, or as good, in {on_top:,} of {total:,} scenarios. ")
+        opening = Text(
+            Strong("No scheduler is best everywhere."), " ", Name(first), " does best overall"
+        )
+        opening = Text(
+            opening, f", and is the best or as good in {on_top:,} of {total:,} scenarios. "
+        )
     elif (picks["scheduler"] == first).all() and len(decided) == total:
-        everywhere = f" It is best, or as good, in all {total:,} scenarios." * (total > 1)
+        everywhere = f" It is the best or as good in all {total:,} scenarios." * (total > 1)
         opening = Text(Strong("Use "), Name(first), Strong("."), everywhere, " ")
     else:
         scope = f" in any of the {total:,} scenarios" * (total > 1)
@@ -199,10 +203,12 @@ def _blind(field: Field) -> Iterator[Text]:
     knows = dict(field.db.frame("SELECT scheduler, knows FROM schedulers").iter_rows())
     first, blind = field.policies[0], [name for name in field.policies if not knows[name]]
     if blind and knows[first]:
+        waste = _waste(field.db.table("metrics").filter(scheduler=blind[0]))
         yield Text(
             *(Name(first), f" needs to know {words.listed(knows[first].split(', '))}. "),
-            *(Strong("Without estimates,"), " ", Name(blind[0]), " ranks highest. "),
-            *(_against(field, blind[0], first), Link("Schedulers", "schedulers")),
+            *(Strong("Without estimates,"), " ", Name(blind[0]), " does best. "),
+            _against(field, blind[0], first, *(name for name in blind[1:] if name == "wq")),
+            *(f"It {waste}. ", Link("Evidence", "standings")),
         )
 
 
@@ -227,5 +233,5 @@ def _waste(rows: pl.DataFrame) -> str:
         return "wastes no work"
     return (
         f"throws away work equal to {words.percent(share)} of the useful work, "
-        f"or {words.number(float(hours))} core-hours a run"
+        f"or {words.rough(hours)} core-hours a run"
     )

@@ -34,14 +34,14 @@ _MOST_VECTOR_BARS = 1500  # more are drawn as pixels, to keep the file small
 
 def scheduling_order(axes: Axes, frames: Frames) -> None:
     """A row for each copy, in the order in which the scheduler assigned them."""
-    _copies_in_rows(axes, frames["copies"].sort("number"), "Task, in order of assignment")
+    _copies_in_rows(axes, frames["copies"].sort("number"), "Task, as assigned")
 
 
 def arrival_order(axes: Axes, frames: Frames) -> None:
     """A row for each copy, in the order in which the tasks' outputs reached the broker."""
     arrival = pl.col("end_s").filter(pl.col("outcome") == "won").max().over("task")
     ordered = frames["copies"].sort(arrival, "task", "number")
-    _copies_in_rows(axes, ordered, "Task, in order of arrival")
+    _copies_in_rows(axes, ordered, "Task, as it arrived")
 
 
 def site_machines(axes: Axes, frames: Frames, site: str | None = None) -> None:
@@ -59,7 +59,7 @@ def site_machines(axes: Axes, frames: Frames, site: str | None = None) -> None:
     copies = _with_last(frames["copies"]).join(rows.select("machine", "row"), on="machine")
     _draw_copies(axes, copies, len(rows))
     link_rows = rows.filter(pl.col("machine").is_null()).select("row", target="site")
-    _bars(axes, data.join(link_rows, on="target"), "start_s", "end_s", "transfer")
+    _bars(axes, data.join(link_rows, on="target"), "start_s", "end_s", "transfer", len(rows) <= 80)
     _number_bars(axes, copies, len(rows))
 
     sites = rows.group_by("site", maintain_order=True).agg(pl.col("row").min(), size=pl.len())
@@ -68,7 +68,7 @@ def site_machines(axes: Axes, frames: Frames, site: str | None = None) -> None:
             axes.axhline(row - 0.5, color=COLOURS["cancelled copy"], linewidth=0.7)
     if len(rows) <= _MOST_LABELS:
         labels = [
-            f"{charts.short(name, 20)}, {'link' if mips is None else f'{number(mips)} MIPS'}"
+            f"{charts.short(name, 20)} ({'link' if mips is None else f'{number(mips)} MIPS'})"
             for name, mips in rows.select("site", "mips").iter_rows()
         ]
         axes.set_yticks(rows["row"], labels, fontsize=7)
@@ -76,14 +76,18 @@ def site_machines(axes: Axes, frames: Frames, site: str | None = None) -> None:
         named = sites.gather_every(math.ceil(len(sites) / _MOST_LABELS))
         middles = named["row"] + (named["size"] - 1) / 2
         axes.set_yticks(middles, [charts.short(name, 20) for name in named["site"]], fontsize=7)
-    axes.set_ylabel("Machines, by site")
+    axes.set_ylabel("Site (machine)")
 
 
-_BARS = "A bar runs from when a copy takes its machine until it frees it."
+_BARS = "A bar lasts while a copy holds its machine. A brief transfer is drawn as a hairline."
 DIAGRAMS: dict[str, tuple[Diagram, str, str]] = {
     "scheduling-order": (scheduling_order, "Scheduling order", f"{_BARS} A prime marks a replica."),
     "arrival-order": (arrival_order, "Arrival order", "The task at the bottom set the makespan."),
-    "machines": (site_machines, "Each site's machines", "A gap is a machine left idle."),
+    "machines": (
+        site_machines,
+        "Each site's machines",
+        "A number is a task, and a gap an idle machine.",
+    ),
 }
 
 
@@ -170,11 +174,11 @@ def _draw_copies(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
         (pl.col("last"), "last task"),
     ):
         _bars(axes, stages.filter(chosen), "compute_start_s", "compute_end_s", colour, rows <= 80)
-    _bars(axes, stages, "start_s", "compute_start_s", "transfer")
-    _bars(axes, stages, "compute_end_s", "end_s", "transfer")
+    _bars(axes, stages, "start_s", "compute_start_s", "transfer", rows <= 80)
+    _bars(axes, stages, "compute_end_s", "end_s", "transfer", rows <= 80)
     axes.set(xlabel="Time (s)", ylim=(rows - 0.5, -0.5))
     axes.set_xlim(0, 1.02 * copies["end_s"].to_numpy().max(initial=0) or 1)
-    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="x", nbins=4)
     axes.grid(False, axis="y")
 
 
@@ -183,14 +187,15 @@ def _bars(
 ) -> None:
     left, right, row = spans.filter(pl.col(end) > pl.col(start))[start, end, "row"].to_numpy().T
     many = len(row) > _MOST_VECTOR_BARS
-    outline = 0.4 if outlined and not many else 0
-    style = {"facecolors": COLOURS[colour], "edgecolors": "white", "linewidths": outline}
+    edge = COLOURS[colour] if colour == "transfer" else "white"  # so that a brief one shows
+    outline = 0.5 if outlined and not many else 0
+    style = {"facecolors": COLOURS[colour], "edgecolors": edge, "linewidths": outline}
     charts.strips(axes, row, left, right, 0.84, rasterized=many, label=colour, **style)
 
 
 def _number_bars(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
     """Write its task on each bar that has room for it."""
-    roomy = copies.filter(pl.col("end_s") - pl.col("start_s") > 0.06 * pl.col("end_s").max())
+    roomy = copies.filter(pl.col("end_s") - pl.col("start_s") > 0.07 * pl.col("end_s").max())
     if rows <= _MOST_LABELS and len(roomy) <= 120:
         for copy in roomy.iter_rows(named=True):
             middle, ink = (

@@ -127,20 +127,27 @@ def _against_waste(field: Field, metrics: pl.DataFrame) -> list[Block]:
     if not metrics["wasted_fraction"].sum():
         return []
 
+    points = field.table("profiles").select("scheduler", "wasted_fraction", ratio="ratio_to_bound")
+    label = "Makespan ÷ lower bound"
+    if field.measure not in ("makespan", "waste"):  # only makespan has a bound
+        ratios = field.ranking.select("scheduler", ratio="ratio_to_best")
+        points = points.drop("ratio").join(ratios, on="scheduler", maintain_order="left")
+        label = f"{field.measure.capitalize()}\n÷ that of the best"
+
     def draw(canvas: Canvas, profiles: pl.DataFrame) -> None:
         axes = canvas.subplots()
         for row in profiles.iter_rows(named=True):
             look = field.palette.line(row["scheduler"])
-            axes.plot(100 * row["wasted_fraction"], row["ratio_to_bound"], **look, markersize=8)
-        axes.set(xlabel="Wasted work (% of useful work)", ylabel="Makespan ÷ lower bound")
+            axes.plot(100 * row["wasted_fraction"], row["ratio"], **look, markersize=8)
+        axes.set(xlabel="Wasted work (% of useful work)", ylabel=label)
         charts.line_legend(canvas, field.palette, field.policies)
 
     return [
         Figure(
             name="makespan-against-waste",
-            title="Makespan against waste",
+            title=f"{label.partition('÷')[0].strip()} against waste",
             caption="Averages over the scenarios. Lower and further left is better.",
-            data=field.table("profiles").select("scheduler", "ratio_to_bound", "wasted_fraction"),
+            data=points,
             draw=draw,
             height=2.8,
         )

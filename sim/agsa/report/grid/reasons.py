@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 
-from agsa.analysis.grid.diagnosis import CAUSES, NEAR_BOUND, cause_column
+from agsa.analysis.grid.diagnosis import AVOIDABLE, CAUSES, NEAR_BOUND, cause_column
 from agsa.report import charts
 from agsa.report.content import (
     Block,
@@ -20,6 +20,7 @@ from agsa.report.content import (
     Link,
     Name,
     Section,
+    Strong,
     Table,
     Text,
 )
@@ -32,11 +33,12 @@ _IN_WORDS = {
     "large task": "one large task, which no scheduler could finish much sooner",
     "total work": "the sheer amount of work",
     "late release": "the late release of the last tasks",
-    "late start": "a task that started late",
+    "late start": "a task that starts late",
     "slow machine": "a task on a slow machine",
-    "link wait": "a task that waited for a link",
+    "link wait": "a task that waits for a link",
 }
-_MOST_DESCRIBED = 5
+_MOST_DESCRIBED = 4
+_NOTABLE = 0.1  # a difference between shares of runs
 _COPIES_THAT_READ_WELL = 45
 
 
@@ -46,11 +48,13 @@ def section(field: Field) -> Section:
     shares = {name: heading for name, heading in shares.items() if profiles[name].sum()}
     shares |= {"idle_tail": "Idle tail", "replica_share": "Won by a replica"}
     columns = {"scheduler": field.heading} | {n: Column(h, ".0%") for n, h in shares.items()}
+    aside = f"This study compares {field.measure}. The split of tasks' time says most about that."
     blocks: list[Block] = [
         "Each run is diagnosed from the task that set its makespan. A run within "
         f"{NEAR_BOUND - 1:.0%} of its lower bound leaves little to gain. In any other, the largest "
         "of three delays is the cause: a late start, a slow machine or a wait for a link.",
-        Bullets(list(_described(profiles))),
+        *([] if field.measure == "makespan" else [aside]),
+        Bullets([*_contrast(profiles), *_described(profiles)]),
         Figure(
             name="diagnosis",
             title="What set the makespan, and where tasks spent their time",
@@ -78,6 +82,20 @@ def section(field: Field) -> Section:
         *_one_run(field),
     ]
     return Section("reasons", "Why: what set the makespan", blocks)
+
+
+def _contrast(profiles: pl.DataFrame) -> Iterator[Text]:
+    """The avoidable cause that most sets the worst scheduler apart from the best."""
+    best, worst = profiles.row(0, named=True), profiles.row(-1, named=True)
+    shares = {cause: (worst[cause_column(cause)], best[cause_column(cause)]) for cause in AVOIDABLE}
+    cause, (often, seldom) = max(shares.items(), key=lambda item: item[1][0] - item[1][1])
+    if often - seldom >= _NOTABLE:
+        yield Text(
+            Strong(f"The clearest difference is {_IN_WORDS[cause]}."),
+            *(f" It sets the makespan in {often:.0%} of the runs of ", Name(worst["scheduler"])),
+            *(f", and in {seldom:.0%} of those of ", Name(best["scheduler"]), ". "),
+            Link("Profiles", "profiles"),
+        )
 
 
 def _described(profiles: pl.DataFrame) -> Iterator[Text]:
@@ -124,7 +142,7 @@ def _draw_profiles(canvas: Canvas, profiles: pl.DataFrame) -> None:
 
 
 def _one_run(field: Field) -> list[Block]:
-    """The best and the worst scheduler on a recorded run in which they differ clearly."""
+    """The best and the worst scheduler, and one that copies, on a small run that sets them apart."""
     db = field.db
     if not db.has("copies"):
         return []
@@ -135,7 +153,7 @@ def _one_run(field: Field) -> list[Block]:
         JOIN runs USING (scenario, scheduler, replication) JOIN scores USING (scenario, scheduler)
         GROUP BY scenario, replication
         ORDER BY greatest(max(n_tasks), {_COPIES_THAT_READ_WELL}),
-            max(n_tasks) <= max(n_machines), max(ratio_to_best) DESC, scenario
+            max(n_tasks) < 2 * max(n_machines), max(ratio_to_best) DESC, scenario
         LIMIT 1""").row(0)
 
     def rows(table: str, **keys: str) -> pl.DataFrame:
@@ -143,14 +161,20 @@ def _one_run(field: Field) -> list[Block]:
         query = f"FROM {table} WHERE scenario = ? AND replication = ?{terms}"
         return db.frame(query, scenario, replication, *keys.values())
 
+    cancelling = rows("copies", outcome="cancelled")["scheduler"]
+    copier = [name for name in field.policies if name in cancelling][:1]
+    if best in cancelling or worst in cancelling:
+        copier = []
     runs = {
         name: {"machines": rows("machines")}
         | {table: rows(table, scheduler=name) for table in ("copies", "transfers")}
-        for name in (best, worst)
+        for name in (best, *copier, worst)
     }
     who = Text(Name(best), ", the best there, and ", Name(worst), ", the worst")
+    if copier:
+        who = Text(who, ", with ", Name(copier[0]), " between them to show its copies")
     replay = ["agsa", "replay", f"results/{field.study.slug}.duckdb", "--scenario", scenario]
-    replay += ["--scheduler", best, "--replication", str(replication)]
+    replay += ["--scheduler", best, "--replication", str(replication), "--draw", "diagrams"]
     return [
         Heading("One run, drawn"),
         Text(

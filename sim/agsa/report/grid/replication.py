@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure as Canvas
 
 from agsa.analysis.comparisons import BETTER, WORSE
-from agsa.analysis.grid.replication import ANY, TROUBLES, sweeps
+from agsa.analysis.grid.replication import ANY, BLIND, TROUBLES, sweeps
 from agsa.report import charts, words
 from agsa.report.comparison import RATIO_COLUMNS
 from agsa.report.content import (
@@ -51,13 +51,11 @@ def section(field: Field) -> Section:
     gains = field.table("replication_gains")
     if gains.is_empty():
         return Section("replication", "", [])
-    # Where the best without copies is blind, the second baseline would repeat the first.
-    gains = gains.unique(["scenario", "scheduler", "baseline"], keep="first", maintain_order=True)
     blocks: list[Block] = [
         "A scheduler that makes copies is set against the best one that makes none in the same "
         "scenario. Extra core-hours are the machine time, in a run, held by copies that did not "
         "win, less the same for that baseline.",
-        Bullets(list(_tallies(field, gains.filter(among=ANY)))),
+        Bullets(list(_tallies(field, gains))),
     ]
     if len(points := _break_even(field)):
         blocks += [
@@ -88,7 +86,9 @@ def section(field: Field) -> Section:
             title="Replication in each scenario",
             caption=f"The ratio is of {field.measure}. A second row is against the best blind "
             "scheduler without copies.",
-            data=gains,
+            data=gains.unique(
+                ["scenario", "scheduler", "baseline"], keep="first", maintain_order=True
+            ),
             columns={"scenario": "Scenario", "scheduler": field.heading}
             | _COLUMNS
             | {"verdict": "Verdict", "extra_core_h": "Extra core-hours"},
@@ -103,14 +103,23 @@ def _break_even(field: Field) -> pl.DataFrame:
 
 
 def _tallies(field: Field, gains: pl.DataFrame) -> Iterator[Text]:
+    """A sentence on each scheduler that makes copies."""
+
+    def tally(rows: pl.DataFrame) -> str:
+        won, lost = rows.filter(verdict=BETTER), rows.filter(verdict=WORSE)
+        by = f", by {words.span(1 - won['ratio'], words.percent)}," if len(won) else ""
+        amount = words.count(len(rows), "scenario")
+        return f"is better in {len(won):,} of {amount}{by} and worse in {len(lost):,}. "
+
     for own in field.ordered(gains.drop("scenario")).partition_by("scheduler"):
-        won, lost = own.filter(verdict=BETTER), own.filter(verdict=WORSE)
-        text = f" is better in {len(won):,} of {words.count(len(own), 'scenario')}"
-        if len(won):
-            text += f", by {words.span(1 - won['ratio'], words.percent)}"
-        text += f", and worse in {len(lost):,}. " if len(lost) else ". "
-        cost = f"It costs {words.span(own['extra_core_h'])} extra core-hours a run. "
-        yield Text(Name(own["scheduler"][0]), text, cost, Link("Evidence", "replication-gains"))
+        best, blind = own.filter(among=ANY), own.filter(among=BLIND)
+        differs = len(blind) and not blind["baseline"].equals(best["baseline"])
+        yield Text(
+            *(Name(own["scheduler"][0]), " ", tally(best)),
+            f"Against the best blind scheduler it {tally(blind)}" if differs else "",
+            f"It costs {words.span(best['extra_core_h'], words.rough)} extra core-hours a run. ",
+            Link("Evidence", "replication-gains"),
+        )
 
 
 def _sentence(field: Field, points: pl.DataFrame) -> Text:
@@ -122,7 +131,8 @@ def _sentence(field: Field, points: pl.DataFrame) -> Text:
             Strong("Replication is not shown to pay"),
             f" at the harshest {trouble} tried, {_levels(points['level'])}. Its {field.measure} "
             f"there is {words.span(points['ratio'], words.ratio)} times that of the best scheduler "
-            f"without it, for {words.span(points['extra_core_h'])} extra core-hours a run. ",
+            "without it, for "
+            f"{words.span(points['extra_core_h'], words.rough)} extra core-hours a run. ",
         )
     harshness = (pl.col("level") * TROUBLES[axis]).fill_null(-float("inf")).mean().over("scheduler")
     often = -pl.len().over("scheduler").cast(pl.Int64)
@@ -141,7 +151,7 @@ def _sentence(field: Field, points: pl.DataFrame) -> Text:
         when + (f" (in {len(own)} of {lines} settings of the other axes)" * (lines > 1)),
         *(f". {at} ", Name(scheduler)),
         f" lowers {field.measure} by {words.span(1 - own['ratio'], words.percent)}, for "
-        f"{words.span(own['extra_core_h'])} extra core-hours a run. ",
+        f"{words.span(own['extra_core_h'], words.rough)} extra core-hours a run. ",
     )
 
 

@@ -188,3 +188,13 @@ def test_ranking_counts_each_scenario_once_and_only_those_that_all_ran():
         ("c", 2.5, 0, 2),
     ]
     assert table["ratio_to_best"].to_list() == pytest.approx([2**0.5, 2, 8**0.5])
+
+
+def test_scenarios_may_differ_in_replications():
+    short = runs_of(a=[1, 1], b=[2, 2]).with_columns(scenario=pl.lit(1, pl.Int64))
+    runs = pl.concat([short, runs_of(a=np.ones(40), b=np.full(40, 4))])
+    assert compare(runs, "value")["scenario", "ratio", "pairs"].rows() == [
+        (0, 0.25, 40),
+        (1, 0.5, 2),
+    ]
+    assert scores(runs, "value")["value"].to_list() == pytest.approx([1, 4, 1, 2])

@@ -1,6 +1,6 @@
 """Paired comparisons of policies within each scenario: the table `comparisons`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,16 +25,18 @@ class Cube:
     values: Floats
 
     @classmethod
-    def of(cls, runs: pl.DataFrame, value: str, policy: str) -> Self:
-        keys = [runs[key] for key in ("scenario", policy, "replication")]
-        levels = [key.unique().sort() for key in keys]
-        places = tuple(
-            key.replace_strict(level, range(len(level)), return_dtype=pl.Int64).to_numpy()
-            for key, level in zip(keys, levels, strict=True)
-        )
-        values = np.full([len(level) for level in levels], np.nan)
-        values[places] = runs[value].cast(pl.Float64).to_numpy()
-        return cls(levels[0], levels[1], values)
+    def each_of(cls, runs: pl.DataFrame, value: str, policy: str) -> Iterator[Self]:
+        """A cube for each number of replications, so that one long scenario pads no others."""
+        place = pl.col("replication").rank("dense").over("scenario").cast(pl.Int64) - 1
+        placed = runs.select("scenario", policy, value, replication=place)
+        groups = placed.group_by(pl.col("replication").max().over("scenario").alias("last"))
+        for (last,), group in groups:
+            keys = [group["scenario"], group[policy]]
+            scenarios, policies = (key.unique().sort() for key in keys)
+            places = [(key.rank("dense") - 1).to_numpy() for key in keys]
+            values = np.full((len(scenarios), len(policies), last + 1), np.nan)
+            values[*places, group["replication"].to_numpy()] = group[value].cast(float).to_numpy()
+            yield cls(scenarios, policies, values)
 
     def ran(self) -> np.ndarray:
         """Scenarios × policies: whether there is any value."""
@@ -57,24 +59,12 @@ def compare(
     `exact` lists the scenarios in which nothing is random. With a `focus`, that policy is `a`
     and only its pairs are tested, so the correction costs less power.
     """
-    cube = Cube.of(runs, value, policy)
-    scenario, a, b = _pairs(cube, focus)
-    step = max(1, _VALUES_AT_ONCE // max(1, cube.values.shape[2]))
-    chunks = [slice(start, start + step) for start in range(0, max(1, len(a)), step)]
-    parts = [paired(cube.values[scenario[k], a[k]], cube.values[scenario[k], b[k]]) for k in chunks]
-    columns = dict(zip(Paired._fields, map(np.concatenate, zip(*parts, strict=True)), strict=True))
-    fixed = _fixed(cube, exact)
-    pairs = pl.DataFrame(
-        {
-            "scenario": cube.scenarios.gather(scenario),
-            "a": cube.policies.gather(a),
-            "b": cube.policies.gather(b),
-            "exact": fixed[scenario, a] & fixed[scenario, b],
-            **columns,
-        },
-        nan_to_null=True,
-    )
-    return _judged(pairs.filter(pl.col("pairs") > 0), margin, lower_is_better)
+    if runs.is_empty():
+        raise ValueError("There are no runs to compare.")
+    exact = list(exact)
+    pairs = pl.concat(_tested(cube, exact, focus) for cube in Cube.each_of(runs, value, policy))
+    pairs = pairs.filter(pl.col("pairs") > 0).sort("scenario", "a", "b")
+    return _judged(pairs, margin, lower_is_better)
 
 
 def both_ways(comparisons: pl.DataFrame) -> pl.DataFrame:
@@ -98,6 +88,25 @@ def holm(tests: pl.DataFrame, family: str) -> pl.DataFrame:
     return scaled.with_columns(p.cum_max().over(family).clip(0, 1)).sort("index").drop("index")
 
 
+def _tested(cube: Cube, exact: list[object], focus: str | None) -> pl.DataFrame:
+    scenario, a, b = _pairs(cube, focus)
+    step = max(1, _VALUES_AT_ONCE // max(1, cube.values.shape[2]))
+    chunks = [slice(start, start + step) for start in range(0, max(1, len(a)), step)]
+    parts = [paired(cube.values[scenario[k], a[k]], cube.values[scenario[k], b[k]]) for k in chunks]
+    columns = dict(zip(Paired._fields, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+    fixed = _fixed(cube, exact)
+    return pl.DataFrame(
+        {
+            "scenario": cube.scenarios.gather(scenario),
+            "a": cube.policies.gather(a),
+            "b": cube.policies.gather(b),
+            "exact": fixed[scenario, a] & fixed[scenario, b],
+            **columns,
+        },
+        nan_to_null=True,
+    )
+
+
 def _pairs(cube: Cube, focus: str | None) -> tuple[Ints, Ints, Ints]:
     a, b = np.triu_indices(len(cube.policies), 1)
     if focus is not None:
@@ -108,9 +117,9 @@ def _pairs(cube: Cube, focus: str | None) -> tuple[Ints, Ints, Ints]:
     return scenario, a[pair], b[pair]
 
 
-def _fixed(cube: Cube, exact: Iterable[object]) -> np.ndarray:
+def _fixed(cube: Cube, exact: list[object]) -> np.ndarray:
     """Scenarios × policies: neither the scenario nor, to judge by its results, the policy draws."""
-    named = np.isin(cube.scenarios.to_numpy(), np.array(list(exact)))
+    named = np.isin(cube.scenarios.to_numpy(), np.array(exact))
     highest = np.fmax.reduce(cube.values, axis=2, initial=-np.inf)
     return named[:, np.newaxis] & (highest == np.fmin.reduce(cube.values, axis=2, initial=np.inf))
 

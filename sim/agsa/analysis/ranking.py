@@ -43,16 +43,14 @@ def scores(
 
     It is the geometric mean, or the mean throughout a study in which any value is zero.
     """
-    cube = Cube.of(runs, value, policy)
-    ran = cube.ran()
-    values = cube.values[ran]
-    estimate = mean_interval(values) if (values <= 0).any() else geometric_interval(values)
-    scenario, which = np.nonzero(ran)
-    frame = pl.DataFrame(
-        {"scenario": cube.scenarios.gather(scenario), policy: cube.policies.gather(which)}
-        | estimate._asdict(),
-        nan_to_null=True,
-    )
+    aggregate = mean_interval if (runs[value] <= 0).any() else geometric_interval
+    parts = []
+    for cube in Cube.each_of(runs, value, policy):
+        scenario, which = np.nonzero(cube.ran())
+        keys = {"scenario": cube.scenarios.gather(scenario), policy: cube.policies.gather(which)}
+        estimate = aggregate(cube.values[scenario, which])
+        parts.append(pl.DataFrame(keys | estimate._asdict(), nan_to_null=True))
+    frame = pl.concat(parts).sort("scenario", policy)
     score = pl.col("value")
     gap = score / score.min() if lower_is_better else score.max() / score
     return frame.with_columns(

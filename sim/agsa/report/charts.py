@@ -118,7 +118,9 @@ def panels(
         spare.remove()
     for place, (axes, (name, _)) in enumerate(zip(grid, groups, strict=False)):
         if by:
-            axes.set_title(textwrap.fill(level(name), _CHARACTERS_ACROSS // across - 9))
+            axes.set_title(
+                textwrap.fill(level(name), _CHARACTERS_ACROSS // across - 9, max_lines=3)
+            )
         axes.set_xlabel(xlabel if place >= len(groups) - across else "")
     if down == 1:
         grid[0].set_ylabel(ylabel)
@@ -151,7 +153,9 @@ def patch_legend(canvas: Canvas, colours: Mapping[str, str]) -> None:
 
 def label_rows(axes: Axes, labels: Sequence[str]) -> None:
     """Name rows 0, 1, … of a plot from the top down."""
-    axes.set_yticks(range(len(labels)), [short(label, 56) for label in labels])
+    wrapped = [textwrap.fill(short(label, 84), 48) for label in labels]
+    small = any("\n" in label for label in wrapped)
+    axes.set_yticks(range(len(labels)), wrapped, size=6.5 if small else None, linespacing=1.0)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(False, axis="y")
 

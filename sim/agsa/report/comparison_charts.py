@@ -34,7 +34,7 @@ def intervals(field: Field, canvas: Canvas, standings: pl.DataFrame) -> None:
         axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.35, linewidth=0, zorder=0)
     margin = 1 + field.study.margin
     axes.axvspan(1 / margin, margin, color=MUTED, alpha=0.2, linewidth=0)
-    axes.set(xscale="log", xlabel=f"{field.measure} ÷ that of the best")
+    axes.set(xscale="log", xlabel=f"Ratio to the best {field.measure}")
     height = 0.24 * len(policies) if alone else len(scenarios) * max(0.24, 0.1 * len(policies))
     canvas.set_figheight(0.9 + height)
     if not alone:

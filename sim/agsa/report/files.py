@@ -25,7 +25,8 @@ _LATEX = str.maketrans(
     | {"ε": r"$\varepsilon$", "ρ": r"$\rho$", "σ": r"$\sigma$", "µ": r"$\mu$", "α": r"$\alpha$"}
 )
 _BEYOND_LATIN = re.compile("[^ -ſ‘’“”…—]")  # what pdfLaTeX would stop at
-_ROWS_ON_A_PAGE = 40
+_BETWEEN_HYPHENS = re.compile("(?<=-)(?=-)")  # which LaTeX would join into a dash
+_ROWS_ON_A_PAGE, _MOST_ROWS = 40, 5000
 _WRAP_FROM = 40  # characters in a cell
 
 
@@ -104,13 +105,13 @@ def _cell(value: Any, column: Column) -> str:
 
 
 def latex(text: str) -> str:
-    escaped = text.translate(_LATEX)
+    escaped = "{}".join(part.translate(_LATEX) for part in _BETWEEN_HYPHENS.split(text))
     return _BEYOND_LATIN.sub(lambda found: f"{{[}}U+{ord(found[0]):04X}{{]}}", escaped)
 
 
 def latex_table(table: Table) -> str:
     """A float for a short table; a `longtable` for one that needs several pages."""
-    columns, rows = shown_columns(table), cells(table)
+    columns, rows = shown_columns(table), cells(table, _MOST_ROWS)
     long_text = [any(len(row[k]) > _WRAP_FROM for row in rows) for k in range(len(columns))]
     wrapped = rf"p{{{0.6 / max(2, sum(long_text)):.2f}\linewidth}}"
     alignment = "".join(
@@ -119,7 +120,10 @@ def latex_table(table: Table) -> str:
     )
     headings = [column.heading for column in columns.values()]
     head, *body = (" & ".join(map(latex, row)) + r" \\" for row in [headings, *rows])
-    caption = rf"\caption{{{latex(f'{table.title}. {table.caption}')}}}\label{{tab:{table.name}}}"
+    text = f"{table.title}. {table.caption}"
+    if len(rows) < len(table.data):
+        text += f" These are the first {len(rows):,} of {len(table.data):,} rows."
+    caption = rf"\caption{{{latex(text)}}}\label{{tab:{table.name}}}"
     if len(rows) > _ROWS_ON_A_PAGE:
         opening = [rf"{{\scriptsize\begin{{longtable}}{{{alignment}}}", caption + r" \\"]
         ruled_head = [r"\toprule", head, r"\midrule"]

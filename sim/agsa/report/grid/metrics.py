@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
 from agsa.analysis.axes import axes as varying
@@ -22,7 +23,7 @@ def section(field: Field) -> Section:
         Figure(
             name="distance-to-bound",
             title="Distance to the lower bound",
-            caption="A dot is a scenario, and a bar the geometric mean. No scheduler can go "
+            caption="A mark is a scenario, and a bar the geometric mean. No scheduler can go "
             "below 1, and the bound itself may be out of reach.",
             data=metrics.select("scenario", "scheduler", "ratio_to_bound"),
             draw=partial(_draw_distance, field),
@@ -71,6 +72,9 @@ def _over_sweep(field: Field) -> list[Block]:
     log = "x" * bool(levels.min() > 0 and levels.max() >= 8 * levels.min())
     log += "y" * bool((scores["value"] > 0).all())
     others = [name for name in names if name != x]
+    lines = scenarios.select(others).n_unique() if others else 1
+    if len(scenarios) < 2 * lines:  # most lines would be a single point
+        return []
     caption = "Bands are 95% intervals of each scheduler's own value; verdicts use paired ratios."
     while others and scenarios.select(others).n_unique() > _MOST_PANELS:
         others.remove(max(others, key=lambda name: scenarios[name].n_unique()))
@@ -91,7 +95,7 @@ def _over_sweep(field: Field) -> list[Block]:
     )
     draw = charts.lines(
         *(x, "value", "scheduler"),
-        xlabel=x,
+        xlabel=x.replace("_", " "),
         ylabel=field.label,
         panel="panel",
         palette=field.palette,
@@ -104,21 +108,38 @@ def _over_sweep(field: Field) -> list[Block]:
 
 
 def _setting(axis: str, value: object) -> str:
-    return value if isinstance(value, str) else f"{axis} {words.level(value)}"
+    return value if isinstance(value, str) else f"{axis.replace('_', ' ')} {words.level(value)}"
+
+
+def _scatter(field: Field, axes: Axes, data: pl.DataFrame, x: str, y: str, **style: object) -> None:
+    import seaborn
+
+    if len(data):
+        looks = {
+            "palette": field.palette.colours(),
+            "markers": {name: field.palette.marker(name) for name in field.policies},
+        }
+        keys = {"x": x, "y": y, "hue": "scheduler", "style": "scheduler"}
+        seaborn.scatterplot(
+            charts.for_seaborn(data), legend=False, linewidth=0, ax=axes, **keys, **looks, **style
+        )
 
 
 def _draw_distance(field: Field, canvas: Canvas, data: pl.DataFrame) -> None:
     axes = canvas.subplots()
-    for row, scheduler in enumerate(field.policies):
-        ratios = data.filter(scheduler=scheduler)["ratio_to_bound"].drop_nulls().to_numpy()
-        spread = 0.5 * ((np.arange(len(ratios)) * 0.618 + 0.5) % 1 - 0.5)
-        colour, many = field.palette.colour(scheduler), len(data) > 1500
-        dots = axes.scatter(ratios, row + spread, 4 if many else 14, colour, alpha=0.6, lw=0)
-        dots.set_rasterized(many)
-        if len(ratios):
-            axes.vlines(np.exp(np.log(ratios).mean()), row - 0.38, row + 0.38, color=INK)
+    rows = pl.col("scheduler").replace_strict(field.policies, range(len(field.policies)))
+    spread = (pl.int_range(pl.len()).over("scheduler") * 0.618 + 0.5) % 1 - 0.5  # even jitter
+    dots = data.drop_nulls().with_columns(row=rows, at=rows + spread / 2)
+    many = len(dots) > 1500
+    _scatter(
+        field, axes, dots, "ratio_to_bound", "at", s=5 if many else 18, alpha=0.6, rasterized=many
+    )
+    row, mean = dots.group_by("row", maintain_order=True).agg(
+        pl.col("ratio_to_bound").log().mean().exp()
+    )
+    axes.vlines(mean, row - 0.38, row + 0.38, color=INK)
     axes.axvline(1, color=INK, linewidth=0.6)
-    axes.set(xscale="log", xlabel="Makespan ÷ lower bound")
+    axes.set(xscale="log", xlabel="Makespan ÷ lower bound", ylabel="")
     charts.label_rows(axes, field.policies)
     canvas.set_figheight(0.8 + 0.27 * len(field.policies))
 
@@ -136,9 +157,14 @@ def _against_waste(field: Field, metrics: pl.DataFrame) -> list[Block]:
 
     def draw(canvas: Canvas, profiles: pl.DataFrame) -> None:
         axes = canvas.subplots()
-        for row in profiles.iter_rows(named=True):
-            look = field.palette.line(row["scheduler"])
-            axes.plot(100 * row["wasted_fraction"], row["ratio"], **look, markersize=8)
+        _scatter(
+            field,
+            axes,
+            profiles.with_columns(waste=100 * pl.col("wasted_fraction")),
+            "waste",
+            "ratio",
+            s=70,
+        )
         axes.set(xlabel="Wasted work (% of useful work)", ylabel=label)
         charts.line_legend(canvas, field.palette, field.policies)
 
@@ -166,7 +192,11 @@ def _totals(field: Field) -> list[Block]:
     blocks: list[Block] = []
     classes = totals["task_class"].n_unique()
     drawn = totals.filter(task_class="all") if classes == 2 else totals
-    if len(drawn) <= _MOST_BARS and classes <= 7 and totals["platform"].n_unique() <= 3:
+    if (
+        len(field.policies) < len(drawn) <= _MOST_BARS
+        and classes <= 7
+        and totals["platform"].n_unique() <= 3
+    ):
         draw = charts.bars(
             *("task_class", "makespan_s", "scheduler"),
             xlabel="Task class",

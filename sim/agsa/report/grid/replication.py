@@ -125,11 +125,15 @@ def _tallies(field: Field, gains: pl.DataFrame) -> Iterator[Text]:
 def _sentence(field: Field, points: pl.DataFrame) -> Text:
     """On one trouble, for the scheduler that pays soonest and most often."""
     axis = points["axis"][0]
-    trouble, paying = _IN_WORDS[axis], points.filter("pays")
+    trouble, paying = _IN_WORDS[axis].removesuffix(" (s)"), points.filter("pays")
+
+    def levels(rows: pl.DataFrame) -> str:
+        return words.span(rows["level"].fill_null(0), words.level) + " s" * axis.endswith("_s")
+
     if paying.is_empty():
         return Text(
             Strong("Replication is not shown to pay"),
-            f" at the harshest {trouble} tried, {_levels(points['level'])}. Its {field.measure} "
+            f" at the harshest {trouble} tried, {levels(points)}. Its {field.measure} "
             f"there is {words.span(points['ratio'], words.ratio)} times that of the best scheduler "
             "without it, for "
             f"{words.span(points['extra_core_h'], words.rough)} extra core-hours a run. ",
@@ -140,10 +144,11 @@ def _sentence(field: Field, points: pl.DataFrame) -> Text:
     own, lines = paying.filter(scheduler=scheduler), points["line"].n_unique()
     mildest = sweeps(field.scenarios).filter(axis=axis)["line"]
     verb = "reaches" if TROUBLES[axis] > 0 else "falls to"
-    when = f" once the {trouble} {verb} {_levels(own['level'])}"
+    when = f" once the {trouble} {verb} {levels(own)}"
     at = "There"
     if own["level"].n_unique() > 1:
-        when = f" from some {trouble} on, which ranges from {_levels(own['level'])}"
+        when = f" beyond a threshold in the {trouble}"
+        when += f" of {levels(own)}" * (not own["level"].has_nulls())
     if own["scenario"].is_in(mildest.to_list()).all():
         when, at = f" at every {trouble} tried", "At the mildest"
     return Text(
@@ -153,10 +158,6 @@ def _sentence(field: Field, points: pl.DataFrame) -> Text:
         f" lowers {field.measure} by {words.span(1 - own['ratio'], words.percent)}, for "
         f"{words.span(own['extra_core_h'], words.rough)} extra core-hours a run. ",
     )
-
-
-def _levels(levels: pl.Series) -> str:
-    return words.span(levels.drop_nulls(), words.level) if levels.count() else "none"
 
 
 def _curves(field: Field, gains: pl.DataFrame) -> pl.DataFrame:

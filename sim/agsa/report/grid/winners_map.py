@@ -1,6 +1,7 @@
 """The map of winners: the sweep laid out as rows and columns of scenarios."""
 
 import math
+import textwrap
 
 import polars as pl
 from matplotlib.figure import Figure as Canvas
@@ -14,14 +15,7 @@ _MOST_COLUMNS, _MOST_ROWS = 26, 60
 
 
 def draw(field: Field, canvas: Canvas, picks: pl.DataFrame) -> None:
-    down, across = _split(field.scenarios)
-    cells = picks.with_columns(row=_place(down), column=_place(across))
-    if cells["row"].n_unique() > _MOST_ROWS or cells["row", "column"].is_duplicated().any():
-        down, across = [], []  # no tidy table: wrap the scenarios as listed
-        width = max(_MOST_COLUMNS, math.isqrt(len(cells)))
-        cells = cells.with_columns(row=pl.int_range(pl.len()) // width)
-        cells = cells.with_columns(column=pl.int_range(pl.len()) % width)
-    rows, columns = _labels(cells, "row", down), _labels(cells, "column", across)
+    cells, rows, columns, label = _laid_out(field.scenarios, picks)
     axes, winners = canvas.subplots(), [n for n in field.policies if n in picks["scheduler"]]
     named = max(map(len, winners)) * len(columns) <= 48 and len(cells) <= 100
     for name in winners:
@@ -36,17 +30,42 @@ def draw(field: Field, canvas: Canvas, picks: pl.DataFrame) -> None:
         for a, b in zip(x, y, strict=True) if named else ():
             axes.text(a - 0.27, b, name, va="center_baseline", fontsize=8, in_layout=False)
     charts.label_rows(axes, rows)
-    slanted = max(map(len, columns)) * len(columns) > 70
+    slanted = max(map(len, columns)) * len(columns) > 80
     slant: dict = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks(range(len(columns)), [charts.short(c, 28) for c in columns], **slant)
-    axes.set(xlim=(-0.5, len(columns) - 0.5), xlabel=", ".join(across) or "Scenarios, as listed")
-    axes.set_title(", ".join(down), x=-0.01, ha="right", fontsize=8, in_layout=False)
+    axes.set(xlim=(-0.5, len(columns) - 0.5), xlabel=textwrap.fill(label, 70))
     axes.grid(False)
     axes.spines[:].set_visible(False)
-    canvas.get_layout_engine().set(h_pad=0.16)  # type: ignore[union-attr, call-arg]
     canvas.set_figheight(0.9 + 0.6 * slanted + len(rows) * (0.3 if len(rows) <= 20 else 0.2))
     if not named:
         charts.line_legend(canvas, field.palette, winners)
+
+
+def _laid_out(
+    scenarios: pl.DataFrame, picks: pl.DataFrame
+) -> tuple[pl.DataFrame, list[str], list[str], str]:
+    """The cells with their `row` and `column`, the labels of both, and what those stand for."""
+    down, across = _split(scenarios)
+    cells = picks.with_columns(row=_place(down), column=_place(across))
+    rows, columns = _labels(cells, "row", down), _labels(cells, "column", across)
+    filled = len(cells) / (len(rows) * len(columns))
+    whole = not any(scenarios[axis].has_nulls() for axis in down)
+    if (
+        whole
+        and len(rows) <= _MOST_ROWS
+        and filled > 0.5
+        and cells["row", "column"].is_unique().all()
+    ):
+        label = f"Columns: {', '.join(across)}." * bool(across)
+        return cells, rows, columns, f"{label} Rows: {', '.join(down)}." if down else label
+    # The sweep is no tidy product: list its scenarios, or wrap them if they are many.
+    place = pl.int_range(pl.len())
+    if len(cells) <= _MOST_ROWS:
+        return cells.with_columns(row=place, column=0), cells["scenario"].to_list(), [""], ""
+    width = max(20, math.isqrt(len(cells)))
+    cells = cells.with_columns(row=place // width, column=place % width)
+    rows = [f"{start:,}" for start in range(0, len(cells), width)]
+    return cells, rows, [f"+{k}" for k in range(width)], "Scenarios, by position in the study"
 
 
 def _split(scenarios: pl.DataFrame) -> tuple[list[str], list[str]]:

@@ -1,0 +1,154 @@
+"""Pages, figures and tables as files: complete, self-contained, and with users' text as text."""
+
+import base64
+import csv
+import json
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+from grid_studies import results, study
+from made_up_study import made_up
+
+from agsa.analysis.analyse import analyse
+from agsa.errors import AgsaError
+from agsa.report import build, files, index
+from agsa.report.content import Table
+
+ODD = "<b>&_%$"
+
+
+class Page(HTMLParser):
+    def __init__(self, file):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(file.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def values(self, attribute):
+        return [own[attribute] for _, own in self.tags if attribute in own]
+
+
+def written(db, own, folder):
+    build.write_figures(db.connection, own, folder)
+    build.write_page(db.connection, own, folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """A simulated study with every section, and odd names wherever a user gives one."""
+    folder = tmp_path_factory.mktemp("report")
+    (folder / "odd.csv").write_text(f"site,mips,count\n{ODD}$,1000,2\n=1+1,3000,2\n")
+    keys = {
+        "title": ODD,
+        "replications": 10,
+        "schedulers": ["wq", "wqr:copies=[2,3]"],
+        "tune": "wqr:copies=[2,3]",
+        "tuning_replications": 3,
+        "focus": "wq",
+        "platforms": "odd.csv",
+        "workloads": {"name": ODD, "tasks": 12, "size": "small", "files": "large"},
+        "conditions": {"stragglers": {"probability": [0, 0.3]}},
+    }
+    db, own = results(folder, **keys), study(folder, **keys)
+    analyse(db.connection, own)
+    return written(db, own, folder / "reports" / "a#b")
+
+
+def test_every_link_leads_somewhere_and_nothing_is_fetched(report):
+    page = Page(report / "index.html")
+    ids = page.values("id")
+    assert len(ids) == len(set(ids))
+    assert {"answer", "focus", "break-even", "sensitivity", "tuning", "run-machines"} <= set(ids)
+    for link in page.values("href"):
+        assert link[1:] in ids if link.startswith("#") else (report / link).is_file(), link
+    assert all(source.startswith("data:") for source in page.values("src"))
+    assert not {"script", "link"} & {tag for tag, _ in page.tags}
+
+
+def test_every_figure_has_its_three_files_and_a_caption(report):
+    captions = json.loads((report / "figures" / "captions.json").read_text())
+    assert len(captions) == len(Page(report / "index.html").values("src")) > 10
+    for name in captions:
+        assert (report / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert len(pl.read_csv(report / "figures" / f"{name}.csv")) > 0
+
+
+def test_the_index_links_the_study_and_gives_its_answer(report):
+    index.write_index(report.parent, [report.name])
+    page = Page(report.parent / "index.html")
+    assert page.values("href") == ["a%23b/index.html"]
+    assert json.loads((report / "summary.json").read_text())["answer"] in page.text
+    assert ODD in page.text
+
+
+def test_odd_names_stay_text_in_the_page_and_its_figures(tmp_path, report):
+    folder = written(*made_up([ODD, "_$x$"], title=ODD), tmp_path)
+    assert ODD not in (folder / "index.html").read_text(encoding="utf-8")
+    page = Page(folder / "index.html")
+    assert page.text.count(ODD) > 5
+    for source in page.values("src"):
+        svg = ElementTree.fromstring(base64.b64decode(source.partition(",")[2]))
+        assert {ODD, "_$x$"} <= set(svg.itertext())
+    assert f"{ODD}$" in set(
+        ElementTree.parse(report / "figures" / "sites.svg").getroot().itertext()
+    )
+
+
+def test_a_spreadsheet_would_run_nothing_in_a_csv(tmp_path):
+    data = pl.DataFrame({"=name": ["=1+1", "@x", "-y", "+z", ODD], "value": [-1, 2, 3, 4, 5]})
+    files.save_csv(data, tmp_path / "table.csv")
+    rows = list(csv.reader((tmp_path / "table.csv").read_text().splitlines()))
+    assert [row[0] for row in rows] == ["'=name", "'=1+1", "'@x", "'-y", "'+z", ODD]
+    assert rows[1][1] == "-1"
+
+
+def test_latex_escapes_by_hand():
+    assert files.latex(ODD) == r"\textless{}b\textgreater{}\&\_\%\$"
+    assert files.latex("\\input{x}--y") == r"\textbackslash{}input\{x\}-{}-y"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_every_table_compiles(report, tmp_path):
+    odd = [ODD, "[1]", "*", "a\\b~^#{}", "≤ 5 × ε", "日本", "São Paulo", "x " * 40] * 7
+    files.save_table(
+        Table(name="odd", title=ODD, caption=ODD, data=pl.DataFrame({ODD: odd})), tmp_path
+    )
+    tables = [*(report / "tables").glob("*.tex"), tmp_path / "odd.tex"]
+    body = "\n\\clearpage\n".join(table.read_text(encoding="utf-8") for table in tables)
+    packages = "".join(re.findall(r"\\usepackage\S+}", body.partition("\n")[0]))
+    document = f"\\documentclass{{article}}{packages}\\begin{{document}}\n{body}\\end{{document}}"
+    (tmp_path / "all.tex").write_text(document, encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-draftmode", "-interaction=nonstopmode", "all.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
+    assert run.returncode == 0, run.stdout[-1500:]
+
+
+def test_one_figure_can_be_built_alone_and_repeats_byte_for_byte(tmp_path):
+    db, own = made_up(["wq", "wqr"])
+    for folder in ("first", "second"):
+        build.write_figures(db.connection, own, tmp_path / folder, only="ratio-to-best")
+    made = sorted((tmp_path / "first" / "figures").iterdir())
+    assert [file.name for file in made] == [f"ratio-to-best.{end}" for end in ("csv", "pdf", "svg")]
+    for file in made:
+        assert file.read_bytes() == (tmp_path / "second" / "figures" / file.name).read_bytes()
+    with pytest.raises(AgsaError, match="Did you mean 'ratio-to-best'"):
+        build.write_figures(db.connection, own, tmp_path, only="ratio-to-bets")
+
+
+@pytest.mark.parametrize(("schedulers", "side"), [(1, 1), (20, 500)])
+def test_the_page_stays_small_at_the_extremes(tmp_path, schedulers, side):
+    names = ["wqr", *(f"rule{k}" for k in range(1, schedulers))]
+    axes = {"tasks": range(1, 21), "size_error": [k / 25 for k in range(25)]} if side > 1 else {}
+    made = made_up(names, axes, lambda name, _: len(name), replications=14)
+    assert (written(*made, tmp_path) / "index.html").stat().st_size < 5_000_000

@@ -76,9 +76,9 @@ class Run:
 
     def draw(self, folder: str | PathLike[str]) -> list[Path]:
         """Save the diagrams of scheduling order, arrival order and each site's machines."""
-        from agsa.report.grid import diagrams
+        from agsa.report.grid.diagrams import save
 
-        return diagrams.save(self._frames, Path(folder))
+        return save(self._frames, Path(folder))
 
     @functools.cached_property
     def _frames(self) -> dict[str, pl.DataFrame]:

@@ -1,5 +1,6 @@
 """`agsa list`."""
 
+import textwrap
 from typing import Annotated, Any
 
 import typer
@@ -15,16 +16,15 @@ def command(
     if as_json:
         print_json({"schedulers": schedulers, "platforms": platforms})
         return
-    rows = [
-        (
-            name,
-            "\n".join(f"{key}={str(value).lower()}" for key, value in own["parameters"].items()),
-            ", ".join(own["knows"]) or "nothing",
+    for name, own in schedulers.items():
+        settings = [f"{key}={str(value).lower()}" for key, value in own["parameters"].items()]
+        typer.secho(name, bold=True)
+        for line in (
             f"{own['description']} ({own['paper']})" if own["paper"] else own["description"],
-        )
-        for name, own in schedulers.items()
-    ]
-    print_table(rows, ("Scheduler", "Parameters", "Knows", "Rule"))
+            f"Knows: {', '.join(own['knows']) or 'nothing (it is blind)'}",
+            f"Parameters: {', '.join(settings) or 'none'}",
+        ):
+            typer.echo(textwrap.indent(textwrap.fill(line, 76), "    "))
     typer.echo()
     sizes = [(name, *(f"{n:,g}" for n in own.values())) for name, own in platforms.items()]
     print_table(sizes, ("Platform", "Sites", "Machines", "Total MIPS", "Broker Mbps"))

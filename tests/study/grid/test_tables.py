@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from grid_studies import results
+from agsa.errors import AgsaError
+from grid_studies import results, runs_of
 
 
 @pytest.fixture
@@ -67,3 +68,36 @@ def test_tuning_picks_on_other_seeds():
     reported = np.exp(runs.select(pl.col("wqr:copies=3").log().mean()).item())
     assert tuning["score"].min() != pytest.approx(reported, rel=1e-6)
     assert tuning["score"].min() == pytest.approx(reported, rel=0.15)
+
+
+def test_a_failed_run_is_named(tmp_path):
+    (tmp_path / "rule.py").write_text(
+        "from agsa.grid.scheduler import Static\n"
+        "class Rule(Static):\n"
+        "    def plan(self, grid, tasks):\n"
+        "        for task in tasks:\n"
+        "            grid.assign(task, 99 if grid.size_mi[0] > 140_000 else 0)\n"
+    )
+    first = [run.workload.size_mi[0] > 140_000 for run in runs_of(60)].index(True)
+    assert first > 1
+    named = rf"Scenario 'homogeneous, bag', replication {first}: .*rule\.py.*99"
+    with pytest.raises(AgsaError, match=named):
+        results(tmp_path, schedulers="rule.py", replications=60)
+
+
+def test_an_unfit_scheduler_is_skipped_with_its_reason():
+    failures = {"failures": ["none", {"mean_up_s": 1e4, "mean_down_s": 10}]}
+    db = results(schedulers="wqr:retire_cancelled=true", conditions=failures)
+    ((scenario, _, reason),) = db.table("skipped").rows()
+    assert scenario == "failures_mean_up_s=10000" and "failures" in reason
+    assert db.table("runs")["scenario"].to_list() == ["failures_mean_up_s=none"] * 3
+
+
+def test_an_outage_follows_its_machine_through_the_shuffle(folder):
+    """The fast machine is away throughout, so the slow one computes all 900 MI."""
+    keys = {"workloads": "tasks.csv", "platforms": "machines.csv", "replications": 8}
+    outage = {"machine": 1, "down_s": 0, "up_s": 1000}
+    db = results(folder, conditions={"outages": [outage]}, **keys)
+    assert set(db.table("runs")["makespan_s"]) == {90}
+    with pytest.raises(AgsaError, match="past the last, 1"):
+        results(folder, conditions={"outages": [outage | {"machine": 2}]}, **keys)

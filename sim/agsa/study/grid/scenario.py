@@ -1,5 +1,6 @@
 """One combination of a study's axes, and the runs that it stands for."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from agsa.errors import AgsaError
 from agsa.grid.batch import Batch, Seeds
 from agsa.kernel.arrays import Ints
 from agsa.kernel.keys import permutations, stream_keys
@@ -20,6 +22,8 @@ Order = Literal["shuffled", "as_listed"]
 
 # Tasks and machines in one batch: enough to spread the cost of a call, few enough to stay small.
 BATCH_CELLS = 400_000
+# A slow scheduler gets smaller batches, or its job would seem stuck. No result depends on them.
+BATCH_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,8 @@ class Scenario:
             drawn = self.workload.draw(keys, replace(setting, platform=platform))
             platform = platform or drawn.platform
             assert platform is not None  # a source that brings none has said so by now
+            if any(outage.machine >= len(platform) for outage in conditions.outages):
+                raise AgsaError(f"An outage names a machine past the last, {len(platform) - 1}.")
             if self.shuffles:
                 order = permutations(stream_keys(seed, "machine order", numbers), len(platform))
             batch = Batch(
@@ -85,9 +91,14 @@ class Scenario:
                 machine_order=order,
                 **drawn.rows,
             )
+            began = time.monotonic()
             yield numbers, batch
             start += step
-            step = max(1, BATCH_CELLS // (len(drawn.workload) + len(platform))) if stacks else 1
+            if stacks:
+                in_time = BATCH_SECONDS * step / max(time.monotonic() - began, 1e-6)
+                step = max(
+                    1, int(min(in_time, BATCH_CELLS / (len(drawn.workload) + len(platform))))
+                )
 
     def run(self, seed: int, replication: int, inputs: Inputs) -> Batch:
         """One replication, with its own order and draws written into its workload and platform."""

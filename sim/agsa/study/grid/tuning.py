@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from agsa.grid.catalogue import Choice
+from agsa.kernel.arrays import Floats
 from agsa.study.grid.prepare import Part
 from agsa.study.grid.runs import run_batch
 
@@ -30,14 +31,15 @@ def tune(
     objective = objectives.pop() if len(objectives) == 1 else "mean_response_s"
     table = pl.DataFrame({"scheduler": name, "candidate": [one.name for one in candidates]})
     unused = range(-replications, 0)  # a study's own replications count up from 0
-    logs = np.zeros(len(candidates))
+    found: list[list[Floats]] = [[] for _ in candidates]
     for label, (part, prepared) in sorted(scenarios.items()):
         for numbers, batch in prepared.piece.case.scenario.batches(part.seed, unused, part.inputs):
-            for index, choice in enumerate(candidates):
-                values = run_batch(label, numbers, batch, choice).measures[objective]
-                logs[index] += np.log(np.maximum(values, _LEAST)).sum()
+            for own, choice in zip(found, candidates, strict=True):
+                own.append(run_batch(label, numbers, batch, choice).measures[objective].copy())
             yield "tuning", table.clear()  # no rows yet: this shows that the job is alive
-    best = int(np.argmin(logs))
-    score = np.exp(logs / (len(scenarios) * replications)) if scenarios else logs * np.nan
-    yield "tuning", table.with_columns(score=score, chosen=np.arange(len(logs)) == best)
+    score = np.full(len(candidates), np.nan)  # stays so if every scenario is skipped
+    if scenarios:
+        score = np.exp([np.log(np.concatenate(own).clip(_LEAST)).mean() for own in found])
+    best = int(np.argmin(score))
+    yield "tuning", table.with_columns(score=score, chosen=np.arange(len(score)) == best)
     return candidates[best]

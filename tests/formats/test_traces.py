@@ -93,6 +93,7 @@ def test_condor(saved, content):
         ("JobID    JobName  Elapsed\n------ ------ ------\n1  a  00:00:01\n", "sacct -P"),
         ("JobID|Elapsed|State\n1|00:00:09|RUNNING\n", "no jobs that ran. Unfinished jobs"),
         (CONDOR.replace("20.0", "-20"), "job 2, column 'RemoteWallClockTime'.*negative"),
+        (CONDOR.replace("1700000060", "1700000060000"), "job 1, column 'QDate'.*Is it in ms"),
         (CONDOR[:-9], "cannot read it as JSON.* line"),
         ("[]", "holds no jobs"),
     ],

@@ -18,6 +18,7 @@ TEXT_FIELDS = {"id", "parents", "parent", "child", "site", "policy", "tags", "sh
 Column = pl.Expr | pl.Series | str | bool
 
 LAST_INSTANT_S = 1e11
+IN_MILLISECONDS = "is too late for seconds. Is it in ms?"
 NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "\\N"]
 
 
@@ -151,7 +152,7 @@ class Table:
         cells = self.cells[name]
         if not self.has_dates(name):
             seconds = pl.Series(self.signed(name), nan_to_null=True)
-            self.refuse(seconds > LAST_INSTANT_S, name, "is too late for seconds. Is it in ms?")
+            self.refuse(seconds > LAST_INSTANT_S, name, IN_MILLISECONDS)
             return seconds
         seconds, *others = spelling.instants(cells)
         advice = "Write the year first, as in 2024-01-31 14:05:00."

@@ -5,7 +5,7 @@ import polars as pl
 
 from agsa.formats import limits
 from agsa.formats.contents import Tasks
-from agsa.formats.table import Table
+from agsa.formats.table import IN_MILLISECONDS, LAST_INSTANT_S, Table
 from agsa.formats.task_table import filled_estimates
 from agsa.grid.model import Workload
 
@@ -32,6 +32,8 @@ def tasks_of(table: Table, format: str) -> Tasks:
     limits.check(table.name, len(table), limits.TASKS, "jobs")
     table.notes.add(UNSUCCESSFUL, int(table.cells["failed"].sum()))
     releases = table.numbers("release_s") if "release_s" in table else None
+    if releases is not None:
+        table.refuse(releases > LAST_INSTANT_S, "release_s", IN_MILLISECONDS)
     requested = table.numbers("estimate_s", np.nan)
     workload = Workload(
         size_mi=table.numbers("runtime_s"),

@@ -1,5 +1,6 @@
 """From a scheduler's name to its class and settings."""
 
+import functools
 import inspect
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from agsa.kernel.spec import Spec
 from agsa.kernel.struct import Struct
 
 PACKAGE = "agsa.grid.schedulers"
+_SMALLEST = Shape(tasks=1, machines=1, sites=1, files=0, edges=0)
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,15 @@ class Choice:
     def paper(self) -> str:
         return self.cls.paper
 
-    @property
+    @functools.cached_property
     def knows(self) -> tuple[str, ...]:
-        return tuple(self.cls.knows)
+        """From an instance, as it may depend on the parameters."""
+        knows = self.create(_SMALLEST).knows
+        words = (knows,) if isinstance(knows, str) else tuple(knows)
+        for word in words:
+            if word not in KNOWLEDGE:
+                raise AgsaError(f"`knows` has {word!r}. {suggestion(str(word), KNOWLEDGE)}")
+        return words
 
     def create(self, shape: Shape) -> Scheduler:
         """An instance with fresh state."""
@@ -51,17 +59,13 @@ class Choice:
     def unfit(self, batch: Batch) -> str | None:
         """Why it cannot run this batch; None if it can."""
         with plugins.blame(f"The scheduler {self.name} failed", self.file):
-            return self.create(Shape(1, 1, 1, 0, 0)).unfit(batch)
+            return self.create(_SMALLEST).unfit(batch)
 
 
 def load_scheduler(spec: Spec) -> Choice:
     """Load a built-in scheduler or a plug-in, and check its settings."""
     cls = plugins.load_class(spec, PACKAGE, Scheduler)
     choice = Choice(str(spec), plugins.source_file(spec, PACKAGE), cls, plugins.settings(spec, cls))
-    for word in [cls.knows] if isinstance(cls.knows, str) else cls.knows:
-        if word not in KNOWLEDGE or isinstance(cls.knows, str):
-            hint = suggestion(str(word), KNOWLEDGE)
-            raise AgsaError(f"{spec.name}: `knows` is a tuple of words, and has {word!r}. {hint}")
     with plugins.blame(f"The scheduler {spec} cannot be used", choice.file):
-        choice.create(Shape(1, 1, 1, 0, 0))
+        _ = choice.knows  # which also has `setup` check the parameters
     return choice

@@ -25,6 +25,7 @@ from agsa.kernel.struct import Struct
 
 MAX_COPIES = 200_000_000
 SLOWDOWN_FLOOR_S = 10.0  # as in the usual bounded slowdown
+_warmed: dict[type, int] = {}
 
 
 class RunError(AgsaError):
@@ -56,11 +57,13 @@ def simulate(
 
 def warm(choice: Choice) -> int:
     """Compile or load the engine and the scheduler. Returns the address of its `decide`, or 0."""
-    Driver.resume.compile((Driver._numba_type_,))  # type: ignore[attr-defined]
-    if not choice.compiled:
-        return 0
-    with blame(f"The scheduler {choice.name} cannot be compiled", choice.file):
-        return method_address(choice.cls, "decide", Grid)
+    if choice.cls not in _warmed:
+        Driver.resume.compile((Driver._numba_type_,))  # type: ignore[attr-defined]
+        with blame(f"The scheduler {choice.name} cannot be compiled", choice.file):
+            _warmed[choice.cls] = (
+                method_address(choice.cls, "decide", Grid) if choice.compiled else 0
+            )
+    return _warmed[choice.cls]
 
 
 def _attempt(

@@ -78,19 +78,19 @@ class Static(Scheduler):
         raise NotImplementedError("a Static scheduler must define plan(self, grid, tasks)")
 
     def decide(self, grid: Grid) -> None:
-        if grid.is_first_decision and not self.replan_on_completion:
+        if grid.is_first_decision:
             grid.ask_only_if_waiting()
-        if self.replan_on_completion and grid.idle_count():
-            grid.withdraw_queued()
         if self.replan_s > 0.0 and grid.now * (1 + TIE) >= self._next_replan_s:
-            grid.withdraw_queued()
+            grid.withdraw_queued(False)
             periods = np.floor(grid.now * (1 + TIE) / self.replan_s) + 1
             self._next_replan_s = periods * self.replan_s
             grid.wake_at(self._next_replan_s)
-        if grid.waiting_count():
+        if grid.waiting_count() and (grid.idle_count() or not self.replan_on_completion):
             tasks = grid.with_a_machine_up(grid.waiting_tasks())
             if len(tasks):
                 self.plan(grid, tasks)
+            if self.replan_on_completion:
+                grid.withdraw_queued(True)
 
 
 def compiled(policy: Policy) -> Policy:

@@ -30,6 +30,23 @@ def lowest_bit(typing: Any, word: Any) -> Any:
 
 
 @extending.intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` into the processor's cache. Harmless for any index."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        first = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        size = context.get_abi_sizeof(data.type.pointee)
+        read_keep_data = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        for offset in [*range(0, size, 64), size - 1] if size > 8 else [0]:
+            builder.call(function, [builder.gep(first, [cgutils.intp_t(offset)]), *read_keep_data])
+
+    return types.void(array, types.int64), generate
+
+
+@extending.intrinsic
 def copy_bytes(typing: Any, target: Any, source: Any, count: Any) -> Any:
     """Copy memory between two addresses."""
 

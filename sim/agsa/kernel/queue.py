@@ -1,13 +1,14 @@
 """The event queue: a fixed set of slots, each with at most one key, and the least of them."""
 
+import functools
 import math
 from typing import Annotated
 
 import numpy as np
 
-from agsa.kernel.arrays import Records, record
+from agsa.kernel.arrays import Ints, Records, record
 from agsa.kernel.compile import compiled, inlined
-from agsa.kernel.intrinsics import choose
+from agsa.kernel.intrinsics import choose, prefetch
 from agsa.kernel.struct import Struct
 
 NEVER = math.inf
@@ -16,6 +17,14 @@ TIE = 1e-12  # times within this relative distance are one instant
 
 # Keys are held as their bit patterns, which order as the numbers do and compare faster.
 _NODE = record(key=np.int64, slot=np.int64)
+
+
+@functools.cache
+def _empty_tree(leaves: int) -> Ints:
+    nodes = np.full((2 * leaves, 2), np.float64(NEVER).view(np.int64))
+    for level in range(leaves.bit_length()):  # an empty subtree's winner is its first leaf
+        nodes[1 << level : 2 << level, 1] = np.arange(0, leaves, leaves >> level)
+    return nodes.ravel()
 
 
 class Queue(Struct):
@@ -30,13 +39,7 @@ class Queue(Struct):
 
     def __init__(self, slots: int) -> None:
         leaves = 1 << max(slots - 1, 0).bit_length()
-        nodes = np.zeros(2 * leaves, _NODE)
-        nodes["key"] = np.float64(NEVER).view(np.int64)
-        nodes["slot"][leaves:] = np.arange(leaves)
-        # An empty subtree's winner is its first leaf.
-        for level in range(leaves.bit_length() - 1):
-            nodes["slot"][1 << level : 2 << level] = np.arange(0, leaves, leaves >> level)
-        super().__init__(leaves=leaves, nodes=nodes)
+        super().__init__(leaves=leaves, nodes=_empty_tree(leaves).copy().view(_NODE))
 
     @inlined
     def first_key(self) -> float:
@@ -52,6 +55,12 @@ class Queue(Struct):
     def key_of(self, slot: int) -> float:
         """A slot's key; NEVER if it has none."""
         return np.int64(self.nodes[self.leaves + slot].key).view(np.float64)
+
+    @inlined
+    def prefetch(self, slot: int) -> None:
+        """Say that this slot will soon be set. Only a large queue gains from it."""
+        for level in range(4):
+            prefetch(self.nodes, (self.leaves + slot) >> level)
 
     @compiled
     def first_slot_in(self, low: int, high: int) -> int:

@@ -35,6 +35,9 @@ class Struct:
     defaults: ClassVar[dict[str, Any]] = {}
     outlives_runs: ClassVar[bool] = False  # input and output, which a `Snapshot` leaves alone
     _numba_type_: ClassVar[Any]
+    _slots: ClassVar[int]
+    _unset: ClassVar[dict[str, Any]]
+    _inner: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
         hints = typing.get_type_hints(cls, include_extras=True)
@@ -49,21 +52,27 @@ class Struct:
                     cls.defaults[name] = default
                 if field.scalar:
                     setattr(cls, name, _Scalar(field))
+        fields = cls.fields.items()
+        cls._slots = max(slot, 1)
+        cls._unset = {name: np.empty((0,) * f.rank, f.dtype) for name, f in fields if f.rank}
+        cls._inner = {name: f.struct for name, f in fields if f.struct}
         module = sys.modules.get(cls.__module__)
         version = (module and loaded_version(vars(module))) or id(cls)
         cls._numba_type_ = register(cls, f"{cls.__module__}.{cls.__qualname__}@{version}")
 
     def __init__(self, **values: Any) -> None:
-        block = np.zeros(sum(1 + field.rank for field in self.fields.values()) + 1, np.int64)
+        block = np.zeros(self._slots, np.int64)
         memory = block.data.cast("B")
         vars(self).update(
-            _block=block, _ints=memory.cast("q"), _floats=memory.cast("d"), _address=_address(block)
+            self._unset,
+            _block=block,
+            _ints=memory.cast("q"),
+            _floats=memory.cast("d"),
+            _address=_address(block),
         )
-        for name, field in self.fields.items():
-            if name not in values and field.rank:
-                vars(self)[name] = np.empty((0,) * field.rank, field.dtype)
-            elif name not in values and field.struct:
-                setattr(self, name, field.struct.__new__(field.struct)._blank())
+        for name, struct in self._inner.items():
+            if name not in values:
+                setattr(self, name, struct.__new__(struct)._blank())
         for name, value in (self.defaults | values).items():
             setattr(self, name, value)
 
@@ -82,11 +91,11 @@ class Struct:
             raise AttributeError(f"{type(self).__name__} declares no field '{name}'")
         slots = vars(self)["_ints"]
         if field.rank:
-            value = np.require(value, field.dtype, ("C", "A"))
+            value = np.asarray(value, field.dtype, order="C")
             if value.ndim != field.rank:
                 raise TypeError(f"{name} must have {field.rank} dimension(s), not {value.ndim}")
-            for offset, word in enumerate((_address(value), *value.shape)):
-                slots[field.slot + offset] = word
+            for slot, word in enumerate((_address(value), *value.shape), field.slot):
+                slots[slot] = word
         elif field.struct:
             if not isinstance(value, field.struct):
                 raise TypeError(f"{name} must be a {field.struct.__name__}")

@@ -1,12 +1,13 @@
 """Teaches Numba to read a `Struct`: a pointer to 8-byte slots, one for each field and dimension."""
 
+import operator
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import extending
-from numba.core import imputils, types
+from numba.core import cgutils, imputils, types
 from numba.core.dispatcher import Dispatcher
 from numba.core.typing import templates
 from numba.np import arrayobj
@@ -31,7 +32,26 @@ class Field(NamedTuple):
             return SCALARS[self.scalar]
         if self.struct:
             return self.struct._numba_type_
-        return types.Array(numba.from_dtype(self.dtype), self.rank, "C")
+        element = numba.from_dtype(self.dtype)
+        if self.rank == 1 and isinstance(element, types.Record):
+            return _Records(element, 1, "C", name=f"records({element})")
+        return types.Array(element, self.rank, "C")
+
+
+class _Records(types.Array):
+    """An array of records in a struct. Its indexes cannot be negative, which saves a test each."""
+
+
+extending.register_model(_Records)(extending.models.ArrayModel)
+
+
+@extending.lower_builtin(operator.getitem, _Records, types.Integer)
+def _record_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    records = context.make_array(signature.args[0])(context, builder, args[0])
+    index = context.cast(builder, args[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, records.nitems)
+    return builder.gep(records.data, [index], inbounds=True)
 
 
 class StructType(types.Type):

@@ -8,11 +8,11 @@ from agsa.kernel.queue import TIE
 
 
 @inlined
-def true_seconds(state: State, task: int, machine: int) -> float:
+def true_seconds(state: State, task: int, size_mi: float, machine: int) -> float:
     """A whole task's compute time at the machine's full speed."""
     if len(state.given.cost_s):
         return state.given.cost_s[task, machine]
-    return state.given.size_mi[state.run, task] / state.machines[machine].mips
+    return size_mi / state.machines[machine].mips
 
 
 @inlined
@@ -41,6 +41,16 @@ def share_processor(state: State, machine: int) -> None:
     state.computes_due.set(machine, state.processors.set_rate(machine, share, state.now))
 
 
+@inlined
+def expected_work_s(state: State, copy: int) -> float:
+    """What the scheduler should believe that a started copy has left to do, at full speed."""
+    live, told = state.copies[copy], state.told
+    if live.stage != COMPUTING:
+        return live.estimate_s if live.stage < COMPUTING else 0.0
+    spent_s = state.now - max(live.compute_start_s, told.reported_s)
+    return max(0.0, live.estimate_s - spent_s * told.availability[live.line])
+
+
 @compiled
 def progress(state: State, copy: int) -> tuple[float, float]:
     """The fraction of its task that a started copy has done, and the fraction that it has saved."""
@@ -67,7 +77,8 @@ def progress(state: State, copy: int) -> tuple[float, float]:
 @inlined
 def _work_s(state: State, copy: int) -> float:
     live = state.copies[copy]
-    return true_seconds(state, live.task, live.line) * (1.0 - live.resumed_from) * live.slowdown
+    whole_s = true_seconds(state, live.task, live.size_mi, live.line)
+    return whole_s * (1.0 - live.resumed_from) * live.slowdown
 
 
 @inlined

@@ -16,8 +16,11 @@ from agsa.grid.engine.state import (
 )
 from agsa.grid.results import BROKER, CANCELLED, EDGE, INPUT, LOST, OUTPUT, WON
 from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.intrinsics import prefetch
 from agsa.kernel.queue import NONE
 from agsa.kernel.streams import substream, uniform_at
+
+_CACHED_MACHINES = 256  # the state of a grid up to this size stays in the processor's cache
 
 
 @inlined
@@ -47,7 +50,9 @@ def compute_ended(state: State, machine: int) -> None:
     computing.stop_computing(state, copy)
     live = state.copies[copy]
     live.stage, live.compute_end_s = RETURNING, state.now
-    size = state.given.output_bytes[state.run, live.task]
+    if len(state.machines) > _CACHED_MACHINES:
+        _prefetch(state, live.task)
+    size = live.output_bytes
     if size:
         live.sending = True
         state.network.begin(copy, live.site, BROKER, size, state.now)
@@ -134,6 +139,7 @@ def _start(state: State, copy: int) -> None:
     if live.first_edge != NONE:
         data.release_edges(state, copy)
     state.lines[live.line].queued_s -= live.estimate_s
+    live.estimate_s *= 1.0 - owner.saved
     state.started += 1
     live.stage, live.start_s, live.resumed_from = FETCHING, state.now, owner.saved
     live.compute_start_s = live.compute_end_s = math.nan
@@ -145,12 +151,30 @@ def _start(state: State, copy: int) -> None:
     owner.attempts += 1
     if len(given.shared_file):
         data.await_shared_file(state, copy)
+    live.output_bytes = given.output_bytes[state.run, live.task]
+    live.size_mi = given.size_mi[state.run, live.task]
     size = given.input_bytes[state.run, live.task]
     live.sending = size > 0.0
     if live.sending:
         state.network.begin(copy, BROKER, live.site, size, state.now)
     else:
         _input_arrived(state, copy)
+
+
+@inlined
+def _prefetch(state: State, returning: int) -> None:
+    """Load what this task's arrival, and the next end of a computation, will need."""
+    prefetch(state.tasks, returning)
+    prefetch(state.output.finish_s[state.run], returning)
+    machine = state.computes_due.first_slot()
+    state.computes_due.prefetch(machine)
+    prefetch(state.processors.servers, machine)
+    prefetch(state.machines, machine)
+    copy = state.lines[machine].first
+    prefetch(state.copies, copy)
+    prefetch(state.processors.jobs, copy)
+    prefetch(state.network.routes.jobs, copy)
+    prefetch(state.network.flows, copy)
 
 
 @inlined

@@ -14,7 +14,6 @@ def count_winner(state: State, copy: int) -> None:
     """Account for a copy whose output has arrived first."""
     given, live, now = state.given, state.copies[copy], state.now
     run, site = state.output.measures[state.run], state.output.sites[state.run, live.site]
-    size_mi = given.size_mi[state.run, live.task]
     waiting_s = live.start_s - (given.release_s[live.task] if len(given.release_s) else 0.0)
     compute_s = live.compute_end_s - live.compute_start_s
     transfer_s = (live.compute_start_s - live.start_s) + (now - live.compute_end_s)
@@ -23,9 +22,9 @@ def count_winner(state: State, copy: int) -> None:
     run.waiting_s += waiting_s
     run.transfer_s += transfer_s
     run.compute_s += compute_s
-    run.wasted_fraction -= live.resumed_from * size_mi  # work that was saved is not wasted
+    run.wasted_fraction -= live.resumed_from * live.size_mi  # work that was saved is not wasted
     site.busy_s += now - live.start_s
-    site.work_mi += size_mi
+    site.work_mi += live.size_mi
     site.tasks += 1
     state.output.finish_s[state.run, live.task] = now
     state.machines[live.line].last_win_s = now
@@ -43,7 +42,7 @@ def count_loser(state: State, copy: int, outcome: int, reached: float) -> None:
     run.copies += 1
     run.copies_lost += outcome == LOST
     run.wasted_core_s += state.now - live.start_s
-    run.wasted_fraction += (reached - live.resumed_from) * state.given.size_mi[state.run, live.task]
+    run.wasted_fraction += (reached - live.resumed_from) * live.size_mi
 
 
 @compiled
@@ -64,7 +63,9 @@ def conclude(state: State) -> None:
     for machine in range(len(state.machines)):
         run.idle_tail_s += run.makespan_s - state.machines[machine].last_win_s
         if fits(state, task, machine):
-            run.last_fastest_s = min(run.last_fastest_s, true_seconds(state, task, machine))
+            run.last_fastest_s = min(
+                run.last_fastest_s, true_seconds(state, task, size_mi, machine)
+            )
     run.idle_tail_s /= len(state.machines)
     fetched = given.input_bytes[state.run, task]
     if state.last_needed_file:

@@ -68,11 +68,13 @@ LIVE_COPY = record(
     sending=np.bool_,  # the flow with its own number is under way
     needs_file=np.bool_,  # its shared file was not at the site when it started
     number=np.int64,
-    estimate_s=np.float64,  # at the machine's full speed, as the scheduler was told
+    estimate_s=np.float64,  # of work left, at full speed, by what the scheduler was told
     assigned_s=np.float64,
     start_s=np.float64,
     compute_start_s=np.float64,
     compute_end_s=np.float64,
+    size_mi=np.float64,  # these two are the task's, kept here to save a cache miss
+    output_bytes=np.float64,
     resumed_from=np.float64,
     slowdown=np.float64,
 )
@@ -163,6 +165,7 @@ class Told(Struct):
     full_mips: Floats  # without background load
     availability: Floats  # as last reported
     mips: Floats  # the product of the two
+    reported_s: float
     has_estimates: bool
 
 

@@ -7,7 +7,7 @@ same load and the same failures.
 import math
 
 from agsa.grid.engine import computing, copies, data, placement
-from agsa.grid.engine.state import FAILURE_KEY, LOAD_KEY, State
+from agsa.grid.engine.state import FAILURE_KEY, FETCHING, LOAD_KEY, State
 from agsa.grid.results import LOST
 from agsa.kernel.compile import compiled, inlined
 from agsa.kernel.queue import NEVER, NONE
@@ -106,5 +106,10 @@ def _change_load(state: State) -> None:
 def _report_load(state: State) -> None:
     told = state.told
     for machine in range(len(told.mips)):
+        copy = state.lines[machine].first
+        while copy != NONE and state.copies[copy].stage >= FETCHING:
+            state.copies[copy].estimate_s = computing.expected_work_s(state, copy)
+            copy = state.copies[copy].next
         told.availability[machine] = max(state.machines[machine].availability, _LEAST_REPORTED)
         told.mips[machine] = told.full_mips[machine] * told.availability[machine]
+    told.reported_s = state.now

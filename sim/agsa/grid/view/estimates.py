@@ -46,16 +46,12 @@ class Estimates(Facts):
         self._require(state.told.has_estimates)
         if not self.is_up(machine):
             return NEVER
-        line, availability = state.lines[machine], state.told.availability[machine]
-        left_s, copy = max(0.0, line.queued_s) / availability if line.length else 0.0, line.first
+        line = state.lines[machine]
+        work_s, copy = max(0.0, line.queued_s) if line.length else 0.0, line.first
         while copy != NONE and state.copies[copy].stage >= FETCHING:
-            live = state.copies[copy]
-            if live.stage <= COMPUTING:
-                spent_s = state.now - live.compute_start_s if live.stage == COMPUTING else 0.0
-                needed_s = live.estimate_s * (1.0 - live.resumed_from) / availability
-                left_s += max(0.0, needed_s - spent_s)
-            copy = live.next
-        return state.now + left_s
+            work_s += computing.expected_work_s(state, copy)
+            copy = state.copies[copy].next
+        return state.now + work_s / state.told.availability[machine]
 
     @compiled
     def free_times_s(self) -> Floats:

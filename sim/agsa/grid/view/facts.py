@@ -146,6 +146,11 @@ class Facts(Struct):
         """Whether the machine has the memory and the tags that the task needs."""
         return placement.fits(self._state, self._task(task), self._machine(machine))
 
+    @inlined
+    def requirement(self, task: int) -> int:
+        """A small number, the same for tasks that the same machines can run."""
+        return self._state.given.need[self._task(task)] if len(self._state.given.need) else 0
+
     @compiled
     def with_a_machine_up(self, tasks: Ints) -> Ints:
         """Those of the tasks that some working machine can run."""
@@ -162,7 +167,7 @@ class Facts(Struct):
                     break
         kept, count = np.empty_like(tasks), 0
         for task in tasks:
-            if possible[given.need[self._task(task)] if len(given.fits) else 0]:
+            if possible[self.requirement(task)]:
                 kept[count], count = task, count + 1
         return kept[:count]
 

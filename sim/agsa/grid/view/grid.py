@@ -42,14 +42,15 @@ class Grid(Estimates):
         copies.drop(self._state, self._copy(task, machine), CANCELLED)
 
     @compiled
-    def withdraw_queued(self) -> None:
-        """Take back every copy that has not started."""
+    def withdraw_queued(self, but_first: bool = False) -> None:
+        """Take back every copy that has not started, or all but the first on each machine."""
         state = self._state
         for number in range(len(state.lines)):
             copy = state.lines[number].last
             while copy != NONE:
                 before = state.copies[copy].previous
-                if state.copies[copy].stage < FETCHING:
+                spared = but_first and before == NONE and number < len(state.machines)
+                if state.copies[copy].stage < FETCHING and not spared:
                     copies.drop(state, copy, CANCELLED)
                 copy = before
 

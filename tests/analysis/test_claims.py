@@ -1,8 +1,8 @@
 import pytest
-from made_up_study import made_up
 
 from agsa.analysis.claims import Claims, Finding, MissingRuns
 from agsa.errors import AgsaError
+from made_up_study import made_up
 
 
 def judged(judge):
@@ -42,3 +42,11 @@ def test_a_study_without_claims_has_the_empty_table():
 def test_unknown_claims_are_refused():
     with pytest.raises(AgsaError, match="Unknown claims 'nonesuch'"):
         made_up(["wq"], claims="nonesuch")
+
+
+def test_an_objective_without_any_value_is_refused():
+    def blank(tables):
+        tables["runs"] = tables["runs"].with_columns(makespan_s=float("nan"))
+
+    with pytest.raises(AgsaError, match="No run of study has a value of makespan_s"):
+        made_up(["wq"], change=blank)

@@ -2,11 +2,11 @@
 
 import polars as pl
 import pytest
-from grid_studies import results, study
-from made_up_study import made_up, made_up_tables
 
 from agsa.analysis.analyse import analyse
 from agsa.analysis.grid.metrics import run_classes
+from grid_studies import results, study
+from made_up_study import made_up, made_up_tables
 
 
 def simulated(folder, tasks, platform, schedulers=("wq",)):

@@ -11,13 +11,13 @@ from xml.etree import ElementTree
 
 import polars as pl
 import pytest
-from grid_studies import results, study
-from made_up_study import made_up
 
 from agsa.analysis.analyse import analyse
 from agsa.errors import AgsaError
 from agsa.report import build, files, index
 from agsa.report.content import Table
+from grid_studies import results, study
+from made_up_study import made_up
 
 ODD = "<b>&_%$"
 

@@ -2,13 +2,13 @@
 
 import polars as pl
 import pytest
-from made_up_study import made_up
 
 from agsa.report import words
 from agsa.report.build import sections
 from agsa.report.comparison_charts import unseparated
 from agsa.report.content import Bullets, Exhibit, Note, Text
 from agsa.report.grid.authors import sweeps
+from made_up_study import made_up
 
 SWEEP = {"platform": ["even", "uneven"], "tasks": [10, 25, 100, 200]}
 

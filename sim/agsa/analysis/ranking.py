@@ -7,6 +7,7 @@ from scipy import special
 from agsa.analysis.comparisons import BETTER, INCONCLUSIVE, Cube, both_ways, compare
 from agsa.analysis.database import Database, quoted
 from agsa.analysis.paired import TIE, geometric_interval, mean_interval
+from agsa.errors import AgsaError
 from agsa.study.kind import Study
 
 BEST = "best"
@@ -20,6 +21,8 @@ def add_statistics(db: Database, study: Study) -> None:
         f"SELECT scenario, {quoted(policy)}, replication,"
         f" {quoted(scenarios['objective'][0])} AS value FROM runs"
     )
+    if not runs["value"].cast(pl.Float64).is_not_nan().any():
+        raise AgsaError(f"No run of {study.name} has a value of {scenarios['objective'][0]}.")
     exact = scenarios.filter(~pl.col("random"))["scenario"] if "random" in scenarios else ()
     options: dict = {"margin": study.margin, "lower_is_better": lower_is_better}
     comparisons = compare(runs, "value", policy, exact=exact, **options)

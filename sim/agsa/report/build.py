@@ -10,7 +10,7 @@ from agsa.analysis.analyse import of_kind, published
 from agsa.analysis.database import Database
 from agsa.errors import AgsaError, suggestion
 from agsa.report import closing, comparison
-from agsa.report.content import Exhibit, Figure, Section, Table
+from agsa.report.content import FINDINGS, Exhibit, Figure, Section, Table
 from agsa.report.files import save_figure, save_table
 from agsa.report.html import page, summary
 from agsa.study.kind import Study
@@ -21,8 +21,10 @@ def sections(db: Database, study: Study) -> list[Section]:
     kind, source = of_kind("report", study, "page"), published("report", study)
     own = (kind or comparison).sections(db, study)
     extra = source.sections(db, study) if source else []
+    findings = [section for section in extra if section.name == FINDINGS]
+    extra = [section for section in extra if section.name != FINDINGS]
     ordered = [
-        *own[:1],
+        *(findings or own[:1]),
         *(section for section in extra if section.early),
         closing.claims(db),
         *own[1:],

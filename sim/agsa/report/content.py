@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
+FINDINGS = "findings"  # a published work's section of this name replaces the kind's answer
+
+
 @dataclass(frozen=True)
 class Link:
     text: str

@@ -142,7 +142,7 @@ def _draw_profiles(canvas: Canvas, profiles: pl.DataFrame) -> None:
 
 
 def _one_run(field: Field) -> list[Block]:
-    """The best and the worst scheduler, and one that copies, on a small run that sets them apart."""
+    """The best and the worst scheduler, and one that copies, on a small, telling run."""
     db = field.db
     if not db.has("copies"):
         return []

@@ -38,7 +38,7 @@ IMPLIED = {
 }
 
 
-def random_case(seed, features=(), *, ties=False, tasks=8, machines=4):
+def random_case(seed, features=(), *, ties=False, tasks=8, machines=4, sites=None):
     """A batch of one. With `ties`, quantities are small whole numbers, so events often coincide."""
     features = {*features, *(IMPLIED[name] for name in features if name in IMPLIED)}
     assert features <= set(FEATURES)
@@ -59,7 +59,7 @@ def random_case(seed, features=(), *, ties=False, tasks=8, machines=4):
             latency_s=float(sometimes(amounts(1, 2))) if "latency" in features else 0.0,
             policy=policies[number % 3],
         )
-        for number in range(rng.integers(1, min(machines, 3) + 1))
+        for number in range(sites or rng.integers(1, min(machines, 3) + 1))
     ]
     site = rng.permutation(np.arange(machines) % len(sites))
     platform = {"sites": sites, "site": site, "mips": amounts(1, 3, machines) * 100}
@@ -71,7 +71,7 @@ def random_case(seed, features=(), *, ties=False, tasks=8, machines=4):
             sometimes(amounts(1, 3, (2, tasks))) * MB
         )
     if "broker" in features:
-        platform["broker_mbps"] = amounts(1, 3) * MB_PER_S
+        platform["broker_mbps"] = amounts(1, max(3, len(sites))) * MB_PER_S
     if "no_contention" in features:
         conditions["contention"] = False
     if "shared_files" in features:

@@ -35,6 +35,7 @@ class Copy:
     replica: bool
     site: int
     slowdown: float
+    assigned_s: float
     machine: int | None = None  # None while it is in its site's queue
     stage: str = "queued"  # then "input", "compute" and "output"
     edges_sent: set = field(default_factory=set)
@@ -66,6 +67,12 @@ class Transfer:
 
 def entry(array, index, default=0.0):
     return default if array is None else array[index]
+
+
+def can_run(case, task, machine):
+    workload, platform = case.workload, case.platform
+    fits = entry(workload.memory_mb, task) <= entry(platform.memory_mb, machine, math.inf)
+    return fits and entry(workload.tags, task, set()) <= entry(platform.tags, machine, set())
 
 
 def fair_rates(paths, capacity):
@@ -133,24 +140,34 @@ class Model:
         return sorted(tasks, key=self.release_s)
 
     def can_run(self, task, machine):
-        workload, platform = self.workload, self.platform
-        fits = entry(workload.memory_mb, task) <= entry(platform.memory_mb, machine, math.inf)
-        return fits and entry(workload.tags, task, set()) <= entry(platform.tags, machine, set())
+        return can_run(self, task, machine)
 
     def seconds(self, task, machine):
         if self.workload.cost_s is not None:
             return self.workload.cost_s[task, machine]
         return self.workload.size_mi[task] / self.platform.mips[machine]
 
-    def assign(self, task, machine):
-        assert task not in self.winners and self.can_run(task, machine)
-        number, site = len(self.copies), self.platform.site[machine]
-        copy = Copy(task, number, bool(self.copies_of(task)), site, self.slowdowns.get(number, 1.0))
-        if self.platform.sites[site].policy == "obey":
+    def assign(self, task, machine, number=None):
+        assert task not in self.winners and self.due(self.release_s(task))
+        assert self.can_run(task, machine)
+        number = len(self.copies) if number is None else number
+        site, replica = self.platform.site[machine], bool(self.copies_of(task))
+        copy = Copy(task, number, replica, site, self.slowdowns.get(number, 1.0), self.now)
+        policy = self.platform.sites[site].policy
+        if policy != "obey":
+            self.place(copy)
+        if copy.machine is None and policy != "space_shared":
             copy.machine = machine
         self.copies.append(copy)
         self.live.append(copy)
-        self.start_copies()
+
+    def cancel(self, task, machine):
+        [copy] = [copy for copy in self.copies_on(machine) if copy.task == task]
+        self.end(copy, CANCELLED)
+
+    def withdraw_queued(self):
+        for copy in self.queued():
+            self.end(copy, CANCELLED)
 
     def end(self, copy, outcome):
         copy.outcome, copy.end_s = outcome, self.now
@@ -168,6 +185,7 @@ class Model:
             self.fail_and_recover()
             self.start_copies()
             policy(self)
+            self.start_copies()
             self.advance()
 
     def transfers_of(self, copy):
@@ -186,22 +204,18 @@ class Model:
         self.moving.remove(transfer)
         self.moved.append(transfer)
 
-    def start_copies(self):
-        for copy in self.live:
-            if copy.stage != "queued":
-                continue
-            if copy.machine is None:
-                copy.machine = self.site_choice(copy)
-            if copy.machine is None:
-                continue
-            has_data = self.send_edges(copy)
-            shares = self.platform.sites[copy.site].policy == "time_shared"
-            has_turn = shares or self.copies_on(copy.machine)[0] is copy
-            is_up = copy.machine not in self.down
-            if has_data and has_turn and is_up and self.due(self.release_s(copy.task)):
-                self.start(copy)
+    def queued(self):
+        return [copy for copy in self.live if copy.stage == "queued"]
 
-    def site_choice(self, copy):
+    def start_copies(self):
+        for copy in self.queued():
+            self.place(copy)
+            if self.send_edges(copy) and copy.machine is not None and copy.machine not in self.down:
+                shares = self.platform.sites[copy.site].policy == "time_shared"
+                if shares or self.copies_on(copy.machine)[0] is copy:
+                    self.start(copy)
+
+    def place(self, copy):
         shares = self.platform.sites[copy.site].policy == "time_shared"
         able = [
             machine
@@ -209,7 +223,8 @@ class Model:
             if self.platform.site[machine] == copy.site and machine not in self.down
             if self.can_run(copy.task, machine) and (shares or not self.copies_on(machine))
         ]
-        return min(able, key=lambda machine: len(self.copies_on(machine)), default=None)
+        if copy.machine is None and able:
+            copy.machine = min(able, key=lambda machine: len(self.copies_on(machine)))
 
     def send_edges(self, copy):
         """Sends what can now leave for a copy, and says whether all its data has arrived."""
@@ -232,6 +247,11 @@ class Model:
         if file >= 0 and (file, copy.site) not in self.fetched:
             self.fetched.add((file, copy.site))
             self.send(SHARED_FILE, file, -1, BROKER, copy.site, workload.shared_file_bytes[file])
+        if self.can_compute(copy):
+            self.begin_computing(copy)
+
+    def begin_computing(self, copy):
+        copy.stage, copy.compute_start_s, copy.steps = "compute", self.now, self.steps(copy)
 
     def can_compute(self, copy):
         wanted = (SHARED_FILE, entry(self.workload.shared_file, copy.task, -1), copy.site)
@@ -250,7 +270,7 @@ class Model:
     def next_stage(self, copy):
         """Takes a copy through each stage that has nothing left to do."""
         if self.can_compute(copy):
-            copy.stage, copy.compute_start_s, copy.steps = "compute", self.now, self.steps(copy)
+            self.begin_computing(copy)
         if copy.stage == "compute":
             while copy.steps and copy.steps[0][0] == 0:
                 if copy.steps.pop(0)[1] is None:
@@ -269,6 +289,8 @@ class Model:
             if self.winners.setdefault(copy.task, copy) is copy:
                 for rival in self.copies_of(copy.task):
                     self.end(rival, WON if rival is copy else CANCELLED)
+        for copy in self.queued():
+            self.send_edges(copy)
 
     def fail_and_recover(self):
         outages = self.conditions.outages
@@ -306,12 +328,11 @@ class Model:
         return traces[machine % len(traces), self.period % traces.shape[1]]
 
     def advance(self):
-        """Moves to the next instant, which is the present one if a stage is empty."""
-        if any(map(self.can_compute, self.live)):
-            return
+        """Moves to the next instant, which is the present one if a task is empty."""
         flows, speeds = self.transfer_rates(), self.compute_rates()
         ends = {move: self.now + (move.size - move.bytes) / rate for move, rate in flows.items()}
         ends |= {copy: self.now + copy.steps[0][0] / rate for copy, rate in speeds.items() if rate}
+        ends |= {copy: self.now for copy in speeds if copy.steps[0][0] == 0}
         dates = [self.alarm_s, *map(self.release_s, self.tasks)]
         dates += [move.flows_from_s for move in self.moving]
         dates += [date for o in self.conditions.outages for date in (o.down_s, o.up_s)]
@@ -328,13 +349,12 @@ class Model:
             left_s, fraction = step = copy.steps[0]
             done_s = left_s if self.due(ends.get(copy, math.inf)) else rate * elapsed
             step[0] -= done_s
-            if fraction is not None:
+            if fraction is not None and left_s:
                 copy.reached += fraction * done_s / left_s
                 step[1] -= fraction * done_s / left_s
 
     def schedule(self):
-        for transfer in list(self.moving):
-            self.stop(transfer)
+        """A shared file that is still on its way at the end is not recorded."""
         started = [copy for copy in self.copies if copy.stage != "queued"]
         return Schedule(as_records(started, COPY), as_records(self.moved, TRANSFER))
 

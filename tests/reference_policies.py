@@ -2,6 +2,7 @@
 
 import math
 
+from agsa.grid.results import CANCELLED, WON
 from reference_model import TIE
 
 
@@ -53,16 +54,36 @@ def textbook(extreme):
     return policy
 
 
-def script(assignments):
-    """Makes the given (time_s, task, machine) assignments."""
-    left = list(assignments)
+def script(actions):
+    """Takes each action in turn: a time, the name of a method of the model, and its arguments."""
+    left = list(actions)
 
     def policy(model):
         while left and model.due(left[0][0]):
-            model.assign(*left.pop(0)[1:])
+            _, method, *arguments = left.pop(0)
+            getattr(model, method)(*arguments)
         model.alarm_s = left[0][0] if left else math.inf
 
     return policy
+
+
+def plan(pairs):
+    return script((0, "assign", task, machine) for task, machine in pairs)
+
+
+def replay(copies):
+    """The decisions behind recorded copies. Copies that never started are left out."""
+    finish_s = dict(copies[copies["outcome"] == WON][["task", "end_s"]].tolist())
+    given = copies[["assigned_s", "task", "machine", "number"]].tolist()
+    actions = [(time_s, "assign", *copy) for time_s, *copy in given]
+    cancels = [
+        (end_s, "cancel", task, machine)
+        for end_s, task, machine in copies[copies["outcome"] == CANCELLED][
+            ["end_s", "task", "machine"]
+        ].tolist()
+        if end_s < finish_s[task]
+    ]
+    return script(sorted(cancels + actions, key=lambda action: action[0]))
 
 
 POLICIES = {

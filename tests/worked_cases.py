@@ -7,6 +7,8 @@ import numpy as np
 from agsa.grid.batch import Batch
 from agsa.grid.model import Checkpoints, Conditions, Edges, Load, Outage, Platform, Site, Workload
 from grid_cases import MB, MB_PER_S
+from reference_model import Model
+from reference_policies import POLICIES, plan
 
 
 class Worked(NamedTuple):
@@ -176,9 +178,6 @@ WORKED = {
     "tasks are taken in order of release": Worked(
         grid([5, 1, 1], release_s=[1, 3, 2]), "wq", [6, 8, 7]
     ),
-    "a queue waits for its head's release": Worked(
-        grid([1, 1], release_s=[5, 0]), [(0, 0), (1, 0)], [6, 7]
-    ),
     # Machine 0 passes over tasks 0 and 1, which need machine 1.
     "an idle machine takes the first task that it can run": Worked(
         grid([2, 3, 4], **PAIR, memory=[1, 2], memory_mb=[2, 2, 1]), "wq", [2, 5, 4]
@@ -214,3 +213,10 @@ WORKED = {
     # Task 2 → 1 at 3; task 1 → 0 at 4 (5 on the other); task 0 → 1 at 4.
     "maxmin": Worked(grid([2, 4, 6], **PAIR, mips=[1, 2]), "maxmin", [4, 4, 3]),
 }
+
+
+def reference_run(name):
+    batch, scheduler, *_ = WORKED[name]
+    is_plan = isinstance(scheduler, list)
+    policy = plan(scheduler) if is_plan else POLICIES[scheduler]
+    return batch, Model(batch).run(policy)

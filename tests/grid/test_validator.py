@@ -11,15 +11,8 @@ from agsa.grid.results import CANCELLED, LOST, WON, Schedule
 from agsa.grid.validator import violations
 from grid_cases import MB, SPELT_OUT, case_arguments, changed, random_case
 from reference_model import Model
-from reference_policies import POLICIES, script
-from worked_cases import WORKED, grid, site
-
-
-def reference_run(name):
-    batch, scheduler, *_ = WORKED[name]
-    is_plan = isinstance(scheduler, list)
-    policy = script((0, *pair) for pair in scheduler) if is_plan else POLICIES[scheduler]
-    return batch, Model(batch).run(policy)
+from reference_policies import POLICIES
+from worked_cases import grid, reference_run, site
 
 
 def rules_broken(batch, schedule):

@@ -1,15 +1,14 @@
 """MaxMin."""
 
-from agsa.grid.scheduler import Grid, Ints, Static, compiled
-from agsa.grid.schedulers._completion import plan_by_completion
+from agsa.grid.planning.batch import BatchHeuristic
+from agsa.grid.planning.rounds import LATEST
+from agsa.grid.planning.variant import variant
 
 
-@compiled
-class MaxMin(Static):
+@variant
+class MaxMin(BatchHeuristic):
     """Places next the task that would finish last on its best machine."""
 
     paper = "Ibarra and Kim 1977; Braun et al. 2001"
-    knows = ("sizes", "speeds")
 
-    def plan(self, grid: Grid, tasks: Ints) -> None:
-        plan_by_completion(grid, tasks, True)
+    _rule = LATEST

@@ -1,0 +1,1 @@
+"""What the built-in list and batch heuristics share."""

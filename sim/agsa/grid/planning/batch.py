@@ -1,0 +1,154 @@
+"""The frame of the batch heuristics: when they plan, and when tasks leave the broker."""
+
+from typing import Any
+
+import numpy as np
+
+from agsa.grid.batch import Batch
+from agsa.grid.planning.clock import next_multiple_s
+from agsa.grid.planning.lines import Lines
+from agsa.grid.planning.rounds import EARLIEST, LARGEST, LATEST, Rounds
+from agsa.grid.scheduler import NEVER, NONE, TIE, Floats, Grid, Reactive, Shape, compiled
+
+MAX_KINDS = 50_000  # planning takes time in proportion to tasks × kinds
+_IDLE = -1.0
+_ON_TIME = 1e-9  # the relative rounding that a foreseen completion may have gathered
+
+
+@compiled
+class BatchHeuristic(Reactive):
+    """Plans all the waiting tasks, and queues each on its machine at once.
+
+    With a `replan_` parameter, tasks stay at the broker until their machine is idle, and the plan
+    is worked out only as far as the idle machines need. It is made afresh when tasks arrive or a
+    machine fails or returns; and on the period, or at a completion if anything was not as foreseen.
+    """
+
+    replan_s: float = 0.0
+    replan_on_completion: bool = False
+    transfers: bool = False  # count the time to move files
+
+    _rule: int = EARLIEST
+    _by_site: bool = False
+    _tries_both: bool = False  # of EARLIEST and LATEST, follow the one with the shorter plan
+    _rounds: Rounds
+    _plan: Lines  # the tasks that are planned for each machine and still at the broker
+    _outdated: bool
+    _next_replan_s: float
+    _arrivals: int  # since both rules were last tried
+    _due_s: Floats  # when each machine should be idle; _IDLE if it was, NEVER if it was down
+
+    @property
+    def knows(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("sizes", "speeds", "files") if self.transfers else ("sizes", "speeds")
+
+    def setup(self, shape: Shape) -> None:
+        if self.replan_s < 0:
+            raise ValueError("replan_s must not be negative")
+        self._rounds = Rounds(shape, self._rule, self.transfers, self._by_site)
+        self._plan = Lines(shape.machines, shape.tasks)
+        self._due_s = np.zeros(shape.machines)
+
+    def unfit(self, batch: Batch) -> str | None:
+        workload = batch.workload
+        if self._rule == LARGEST or len(workload) <= MAX_KINDS:
+            return None
+        traits: list[Any] = [np.arange(len(workload))] if workload.cost_s is not None else []
+        if self.transfers:
+            one = batch.only(0).workload
+            traits += [one.shared_file, one.input_bytes, one.output_bytes]
+        if not (traits := [trait for trait in traits if trait is not None]):
+            return None
+        release_s = np.zeros(len(workload)) if workload.release_s is None else workload.release_s
+        kinds = np.unique([release_s, *traits], axis=1)
+        if (most := np.unique_counts(kinds[0]).counts.max()) <= MAX_KINDS:
+            return None
+        return (
+            f"{most:,} tasks with their own costs or file sizes come at once, and it compares them "
+            f"all for each one that it places; the limit is {MAX_KINDS:,}"
+        )
+
+    def decide(self, grid: Grid) -> None:
+        rounds, holds_tasks = self._rounds, self.replan_on_completion or self.replan_s > 0.0
+        if grid.is_first_decision:
+            grid.ask_only_if_waiting()
+            rounds.sort_into_kinds(grid)
+        for task in grid.changed_tasks():
+            if grid.is_waiting(task) and not (self._plan.has(task) or rounds.backlog.has(task)):
+                rounds.backlog.add(task)
+                self._outdated, self._arrivals = True, self._arrivals + 1
+        due = not holds_tasks or self._period_begins(grid)
+        if due or (grid.idle_count() and (self._outdated or self._is_surprised(grid))):
+            if self._tries_both and 2 * self._arrivals >= grid.waiting_count():
+                earliest_s, latest_s = self._try(grid, EARLIEST), self._try(grid, LATEST)
+                rounds.rule = LATEST if latest_s * (1 + TIE) < earliest_s else EARLIEST
+                self._arrivals = 0
+            self._start_afresh(grid)
+        if holds_tasks:
+            self._feed_idle_machines(grid)
+        else:
+            while self._extend(grid):
+                grid.assign(self._plan.take(rounds.last_machine), rounds.last_machine)
+
+    def _feed_idle_machines(self, grid: Grid) -> None:
+        plan, machine = self._plan, grid.idle_machine()
+        while machine != NONE:
+            while plan.head[machine] == NONE and self._rounds.has_task_for(grid, machine):
+                self._extend(grid)
+            taker = NONE
+            if plan.head[machine] != NONE:
+                taker = grid.assign(plan.take(machine), machine)
+            if taker == NONE:
+                self._due_s[machine] = _IDLE
+            else:
+                self._due_s[taker] = grid.free_s(taker)
+            if taker in (
+                NONE,
+                machine,
+            ):  # else its site chose another machine, and it is still idle
+                machine = grid.idle_machine(machine)
+
+    def _period_begins(self, grid: Grid) -> bool:
+        if self.replan_s == 0.0 or not grid.waiting_count():
+            return False
+        if grid.now * (1 + TIE) < self._next_replan_s:
+            return False
+        self._next_replan_s = next_multiple_s(grid.now, self.replan_s)
+        grid.wake_at(self._next_replan_s)
+        return True
+
+    def _is_surprised(self, grid: Grid) -> bool:
+        early_s, late_s = grid.now * (1 - _ON_TIME), grid.now * (1 + _ON_TIME)
+        for machine in range(grid.machine_count):
+            due_s = self._due_s[machine]
+            if grid.is_up(machine) != (due_s < NEVER):
+                return True
+            if self.replan_on_completion:
+                if grid.mips[machine] != self._rounds.forecast.mips[machine]:
+                    return True
+                if _IDLE < due_s < early_s or (due_s > late_s and grid.is_idle(machine)):
+                    return True
+        return False
+
+    def _try(self, grid: Grid, rule: int) -> float:
+        """When the last task would finish under this rule."""
+        self._start_afresh(grid)
+        self._rounds.rule, latest_s = rule, 0.0
+        while self._extend(grid):
+            latest_s = max(latest_s, self._rounds.forecast.free_s[self._rounds.last_machine])
+        return latest_s
+
+    def _start_afresh(self, grid: Grid) -> None:
+        self._rounds.forecast.renew(grid)
+        for machine in range(grid.machine_count):
+            self._due_s[machine] = self._rounds.forecast.free_s[machine]
+            while self._plan.head[machine] != NONE:
+                self._rounds.backlog.add(self._plan.take(machine))
+        self._outdated = False
+
+    def _extend(self, grid: Grid) -> bool:
+        """Plan one more task, if there is one."""
+        task = self._rounds.play(grid)
+        if task != NONE:
+            self._plan.append(self._rounds.last_machine, task)
+        return task != NONE

@@ -1,0 +1,163 @@
+"""Sufferage as a function of size, for tasks that differ in nothing else.
+
+On each machine, finish time is a line over size. The best finish is the lower envelope of the
+lines, and the second best is that of the lines of the other teams. Their difference is linear
+between the corners of the two, so only the tasks next to a corner can suffer most.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from agsa.grid.planning.backlog import Backlog
+from agsa.grid.planning.forecast import Forecast
+from agsa.grid.planning.order import sort_by
+from agsa.grid.scheduler import NEVER, NONE, Floats, Ints, Queue
+from agsa.kernel.arrays import Records, record
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.struct import Struct
+
+# An envelope runs from large sizes to small: a line is lowest from its `top_mi` to the next one's.
+_LINE = record(offset_s=np.float64, slope=np.float64, top_mi=np.float64, machine=np.int64)
+_PIECE = record(low_mi=np.float64, high_mi=np.float64, offset_s=np.float64, slope=np.float64)
+_PIECES_PER_MACHINE = 8  # the two lowest levels of m lines have at most 5m corners
+
+
+class Envelopes(Struct):
+    """`trace` finds the pieces for one kind of task, and the other methods read them."""
+
+    latest_s: float  # the best finish of the largest task
+    _low_mi: float
+    _high_mi: float
+    _by_speed: Ints
+    _speeds_edition: int
+    _sorter: Queue
+    _colour: Ints  # one envelope serves as the second for all the best lines of a colour
+    _contenders: Annotated[Records, _LINE]
+    _best: Annotated[Records, _LINE]
+    _second: Annotated[Records, _LINE]
+    _pieces: Annotated[Records, _PIECE]
+    _piece_count: int
+
+    def __init__(self, machines: int) -> None:
+        super().__init__(_by_speed=np.arange(machines), _sorter=Queue(machines))
+        self._colour = np.zeros(machines, int)
+        self._contenders, self._best, self._second = np.zeros((3, machines + 1), _LINE)
+        self._pieces = np.zeros(_PIECES_PER_MACHINE * machines, _PIECE)
+
+    @compiled
+    def trace(self, forecast: Forecast, offsets_s: Floats, low_mi: float, high_mi: float) -> None:
+        """Find the pieces between two different sizes."""
+        if self._speeds_edition != forecast.speeds_edition:
+            self._speeds_edition = forecast.speeds_edition
+            sort_by(self._by_speed, forecast.s_per_mi, self._sorter)
+        self._low_mi, self._high_mi, self._piece_count = low_mi, high_mi, 0
+        contenders, best, colours = (
+            self._find_contenders(forecast, offsets_s),
+            self._best,
+            self._colour,
+        )
+        count = self._envelope(contenders, NONE - 1, best)
+        self.latest_s = best[0].offset_s + best[0].slope * high_mi if count else NEVER
+        # A machine's runner-up is a neighbour on the envelope or is not on it: two colours do.
+        for index in range(0 if forecast.by_site else count):
+            colours[best[index].machine] = index & 1
+        for index in range(count):
+            colour, earlier = colours[best[index].machine], index - 1
+            while earlier >= 0 and colours[best[earlier].machine] != colour:
+                earlier -= 1
+            if earlier < 0:
+                self._add_pieces(colour, count, self._envelope(contenders, colour, self._second))
+
+    @compiled
+    def most_suffering(self, backlog: Backlog, kind: int) -> tuple[int, float]:
+        """A task of the kind with the greatest sufferage, and that sufferage."""
+        task, most_s = NONE, -NEVER
+        for index in range(self._piece_count):
+            piece = self._pieces[index]
+            peak_mi = piece.high_mi if piece.slope > 0.0 else piece.low_mi
+            if piece.offset_s + piece.slope * peak_mi > most_s:
+                first, last = backlog.between(kind, piece.low_mi, piece.high_mi)
+                place = last if piece.slope > 0.0 else first
+                sufferage_s = piece.offset_s + piece.slope * backlog.size_at[place]
+                if place != NONE and sufferage_s > most_s:
+                    task, most_s = backlog.task_at[place], sufferage_s
+        return task, most_s
+
+    @compiled
+    def lowest_suffering(self, backlog: Backlog, kind: int, floor_s: float, task: int) -> int:
+        """The lowest of the kind's tasks that suffer at least so much, and one other."""
+        for index in range(self._piece_count):
+            piece = self._pieces[index]
+            low_mi, high_mi = piece.low_mi, piece.high_mi
+            if piece.slope > 0.0:
+                low_mi = max(low_mi, (floor_s - piece.offset_s) / piece.slope)
+            elif piece.slope < 0.0:
+                high_mi = min(high_mi, (floor_s - piece.offset_s) / piece.slope)
+            if low_mi <= high_mi and (piece.slope != 0.0 or piece.offset_s >= floor_s):
+                task = backlog.lowest_between(kind, low_mi, high_mi, task)
+        return task
+
+    @inlined
+    def _find_contenders(self, forecast: Forecast, offsets_s: Floats) -> int:
+        """Leave out a machine if, at every size, it loses to its own team or to two others."""
+        count, best_s, best_team, second_s = 0, NEVER, NONE, NEVER
+        for index in range(len(self._by_speed)):
+            machine = self._by_speed[index]
+            finish_s = offsets_s[machine] + self._low_mi * forecast.s_per_mi[machine]
+            if finish_s < second_s and (finish_s < best_s or forecast.team[machine] != best_team):
+                if forecast.team[machine] != best_team:
+                    second_s = max(best_s, finish_s)
+                if finish_s < best_s:
+                    best_s, best_team = finish_s, forecast.team[machine]
+                line, count = self._contenders[count], count + 1
+                line.offset_s, line.slope = offsets_s[machine], forecast.s_per_mi[machine]
+                line.machine = machine
+                self._colour[machine] = forecast.site[machine] if forecast.by_site else NONE
+        return count
+
+    @compiled
+    def _envelope(self, contenders: int, without_colour: int, lines: Records) -> int:
+        """Fill `lines` with the lower envelope, and return its length."""
+        count = 0
+        for index in range(contenders):
+            new, top_mi = self._contenders[index], self._high_mi
+            if self._colour[new.machine] == without_colour:
+                continue
+            while count:
+                last = lines[count - 1]
+                head_start_s, slower = last.offset_s - new.offset_s, new.slope - last.slope
+                if head_start_s <= slower * last.top_mi:
+                    wins = head_start_s > slower * self._low_mi
+                    top_mi = head_start_s / slower if wins else -NEVER
+                    break
+                count -= 1
+            if top_mi > self._low_mi:
+                line, count = lines[count], count + 1
+                line.offset_s, line.slope = new.offset_s, new.slope
+                line.top_mi, line.machine = top_mi, new.machine
+        lines[count].top_mi = self._low_mi
+        return count
+
+    @inlined
+    def _add_pieces(self, colour: int, bests: int, seconds: int) -> None:
+        if seconds == 0:  # there is no second choice
+            only, seconds = self._second[0], 1
+            only.offset_s, only.slope, only.top_mi = NEVER, self._best[0].slope, self._high_mi
+            self._second[1].top_mi = self._low_mi
+        upper = lower = 0
+        while lower < bests and upper < seconds:
+            best, second = self._best[lower], self._second[upper]
+            best_end_mi, second_end_mi = (
+                self._best[lower + 1].top_mi,
+                self._second[upper + 1].top_mi,
+            )
+            low_mi, high_mi = max(best_end_mi, second_end_mi), min(best.top_mi, second.top_mi)
+            if low_mi < high_mi and self._colour[best.machine] == colour:
+                piece = self._pieces[self._piece_count]
+                piece.low_mi, piece.high_mi = low_mi, high_mi
+                piece.offset_s = second.offset_s - best.offset_s
+                piece.slope = second.slope - best.slope if second.offset_s < NEVER else 0.0
+                self._piece_count += 1
+            lower += best_end_mi >= second_end_mi
+            upper += best_end_mi < second_end_mi

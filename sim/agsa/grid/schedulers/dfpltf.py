@@ -1,0 +1,15 @@
+"""Dynamic FPLTF: fastest processor to largest task first."""
+
+from agsa.grid.planning.batch import BatchHeuristic
+from agsa.grid.planning.rounds import LARGEST
+from agsa.grid.planning.variant import variant
+
+
+@variant
+class DynamicFpltf(BatchHeuristic):
+    """Gives the largest task the machine that would finish it first, replanning at completions."""
+
+    paper = "Paranhos, Cirne and Brasileiro 2003"
+
+    _rule = LARGEST
+    replan_on_completion = True

@@ -1,0 +1,14 @@
+"""Sufferage."""
+
+from agsa.grid.planning.batch import BatchHeuristic
+from agsa.grid.planning.rounds import MOST_SUFFERING
+from agsa.grid.planning.variant import variant
+
+
+@variant
+class Sufferage(BatchHeuristic):
+    """Places next the task that would lose most if it had to take its second-best machine."""
+
+    paper = "Maheswaran et al. 1999"
+
+    _rule = MOST_SUFFERING

@@ -1,0 +1,16 @@
+"""XSufferage."""
+
+from agsa.grid.planning.batch import BatchHeuristic
+from agsa.grid.planning.rounds import MOST_SUFFERING
+from agsa.grid.planning.variant import variant
+
+
+@variant
+class XSufferage(BatchHeuristic):
+    """Sufferage between the best two sites, counting transfers and the files already there."""
+
+    paper = "Casanova et al. 2000"
+
+    _rule = MOST_SUFFERING
+    _by_site = True
+    transfers = True

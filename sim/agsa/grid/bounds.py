@@ -8,6 +8,7 @@ import numpy as np
 from agsa.grid.batch import Batch
 from agsa.grid.graph import earliest_finish, index_edges
 from agsa.grid.model import BYTES_PER_S_PER_MBPS
+from agsa.grid.relaxation import machine_prices, price_bound
 from agsa.kernel.arrays import Floats
 
 
@@ -23,17 +24,12 @@ def lower_bounds(batch: Batch) -> Floats:
         compute_s = _preemptive(size_mi, mips, workload.release_s)
     else:
         fastest_s = workload.cost_s.min(axis=1)[np.newaxis]
-        compute_s = np.array([unrelated_bound(workload.cost_s)])
+        compute_s = np.array([price_bound(workload.cost_s, machine_prices(workload.cost_s))])
     if (load := batch.conditions.load) is not None:
         best_share = load.high if load.traces is None else load.traces.max()
         fastest_s, compute_s = fastest_s / best_share, compute_s / best_share
     bounds = compute_s, _longest_chain(batch, fastest_s + links.alone_s()), links.all_bytes_s()
     return np.maximum.reduce([np.broadcast_to(bound, len(batch)) for bound in bounds])
-
-
-def unrelated_bound(cost_s: Floats) -> float:
-    """Each task on its best machine, with the work spread evenly."""
-    return cost_s.min(axis=1).sum() / cost_s.shape[1]
 
 
 def _preemptive(size_mi: Floats, mips: Floats, release_s: Floats | None) -> Floats:

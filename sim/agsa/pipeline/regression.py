@@ -47,7 +47,7 @@ def measure(study_file: Path, summary: Path) -> None:
     with run_inline(study) as connection:
         runs, axes = connection.table("runs"), connection.table("scenarios").columns
         metrics = [
-            f"printf('%.9g', avg({quoted(name)}::DOUBLE)) AS {quoted(name)}"
+            f"printf('%.9g', round(avg({quoted(name)}::DOUBLE), 10) + 0) AS {quoted(name)}"
             for name, dtype in zip(runs.columns, runs.types, strict=True)
             if dtype.id.endswith(("int", "integer", "float", "double", "boolean"))
             if name not in (*axes, "replication")
@@ -108,16 +108,16 @@ def _describe(moves: list[Move]) -> str:
         largest.setdefault((move.study, move.metric), move)
     counts = Counter((move.study, move.metric) for move in moves)
     rows: list[tuple[str, ...]] = [
-        ("study", "metric", "moved", "most in", "with", "baseline", "now", "change")
+        ("study", "metric", "moved", "largest", "baseline", "now", "policy", "scenario")
     ]
     rows += [
         (
             *key,
             str(counts[key]),
-            move.scenario,
-            move.policy,
-            *("none" if value is None else f"{value:.9g}" for value in (move.baseline, move.now)),
             "" if math.isinf(move.change) else f"{100 * move.change:+.3g}%",
+            *("none" if value is None else f"{value:.9g}" for value in (move.baseline, move.now)),
+            move.policy,
+            move.scenario,
         )
         for key, move in sorted(largest.items())
     ]

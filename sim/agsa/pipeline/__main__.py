@@ -1,7 +1,9 @@
 """`python -m agsa.pipeline JOB ARGUMENT...`: how the workflow's rules start their jobs."""
 
 import os
+import resource
 import sys
+import time
 from pathlib import Path
 
 from agsa.errors import AgsaError
@@ -31,3 +33,6 @@ if __name__ == "__main__":
     except AgsaError as error:
         sys.stdout.flush()
         sys.exit(f"Error: {error}")
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    print(f"Used {time.process_time():.1f} s of a processor and at most {peak_mb:.0f} MB.")

@@ -1,0 +1,88 @@
+"""Whole commands, from start to finished report: python benchmarks/pipeline.py [CASE...]
+
+help      `agsa --help`
+starter   the study of `agsa new`, and a second run with nothing to do
+million   1,000,000 runs, against SimGrid's time for the bare simulations on the same cores
+cores     the study `agsa` on one core and on two
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import simgrid_peer
+
+CORES = 2
+MILLION = """
+replications: 250000
+schedulers: [wq, wqr, "wqr:copies=3", mct]
+platforms: {sites: 6, machines_per_site: 6, mips: {low: 500, high: 20000}}
+workloads: {tasks: 200, size: medium, files: medium}
+"""
+SIMGRID_RUNS = 2000
+
+
+def agsa(folder: Path, *arguments: object) -> tuple[float, float]:
+    """Wall and processor seconds."""
+    start, before = time.perf_counter(), os.times()
+    command = [sys.executable, "-m", "agsa", *map(str, arguments)]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
+
+
+def timed(label: str, folder: Path, *arguments: object) -> tuple[float, float]:
+    wall_s, cpu_s = agsa(folder, *arguments)
+    print(f"{label:28}{wall_s:8.2f} s{cpu_s:8.2f} s of processor", flush=True)
+    return wall_s, cpu_s
+
+
+def compile_for(study: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        agsa(Path(folder), "run", study, "--cores", CORES, "--until", "simulate")
+
+
+def help_(folder: Path) -> None:
+    timed("agsa --help", folder, "--help")
+
+
+def starter(folder: Path) -> None:
+    agsa(folder, "new", "demo")
+    compile_for(folder / "demo/study.yaml")
+    timed("starter study", folder, "run", "demo/study.yaml", "--cores", CORES)
+    timed("nothing to do", folder, "run", "demo/study.yaml", "--cores", CORES)
+
+
+def million(folder: Path) -> None:
+    (folder / "few.yaml").write_text(MILLION.replace("250000", "2"))
+    (folder / "million.yaml").write_text(MILLION)
+    compile_for(folder / "few.yaml")
+    wall_s, cpu_s = timed("1,000,000 runs", folder, "run", "million.yaml", "--cores", CORES)
+    peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    disk_mb = sum(file.stat().st_size for file in folder.rglob("*")) / 1e6
+    print(f"  largest process {peak_mb:,.0f} MB; {disk_mb:,.0f} MB on disk")
+    if reason := simgrid_peer.missing():
+        print(f"  no comparison: {reason}")
+        return
+    batch = simgrid_peer.medium_bags(SIMGRID_RUNS, 200, 6, 6, None)
+    peer_s = simgrid_peer.run_wq(simgrid_peer.build(folder), batch).cpu_seconds
+    peer_s *= 1_000_000 / SIMGRID_RUNS
+    print(f"  SimGrid's WQ, scaled from {SIMGRID_RUNS:,} runs: {peer_s:,.0f} s of processor")
+    print(f"  {peer_s / CORES / wall_s:.1f}× in wall time, {peer_s / cpu_s:.1f}× in processor time")
+
+
+def cores(folder: Path) -> None:
+    study = Path(__file__).resolve().parents[1] / "config/studies/agsa.yaml"
+    compile_for(study)
+    one, two = (timed(f"agsa, --cores {n}", folder, "run", study, "-F", "-c", n) for n in (1, 2))
+    print(f"  two cores give {one[0] / two[0]:.2f}×")
+
+
+if __name__ == "__main__":
+    cases = {"help": help_, "starter": starter, "million": million, "cores": cores}
+    for name in sys.argv[1:] or cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            cases[name](Path(scratch))

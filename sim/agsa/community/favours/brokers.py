@@ -43,14 +43,14 @@ class Brokers(Reactive):
     evictions: int
 
     def setup(self, shape: Shape) -> None:
-        peers = np.arange(shape.sites)
-        self.ledger = Ledger(self.policy, shape.sites)
-        self.tasks = np.full(shape.tasks, NONE, _TASK)
-        self.tasks["owner"] = np.repeat(peers, np.diff(self.first_task))
-        self.machines = np.full(shape.machines, NONE, _MACHINE)
-        self.machines["owner"] = np.repeat(peers, np.diff(self.first_machine))
-        self.wants, self.stirred = IndexSet(shape.tasks * self.copies), IndexSet(shape.sites)
-        self.given_s, self.received_s = np.zeros(shape.sites), np.zeros(shape.sites)
+        peers, tasks = len(self.behaviour), int(self.first_task[-1])
+        self.ledger = Ledger(self.policy, peers)
+        self.tasks = np.full(tasks, NONE, _TASK)
+        self.tasks["owner"] = np.repeat(np.arange(peers), np.diff(self.first_task))
+        self.machines = np.full(self.first_machine[-1], NONE, _MACHINE)
+        self.machines["owner"] = np.repeat(np.arange(peers), np.diff(self.first_machine))
+        self.wants, self.stirred = IndexSet(tasks * self.copies), IndexSet(peers)
+        self.given_s, self.received_s = np.zeros(peers), np.zeros(peers)
 
     def decide(self, grid: Grid) -> None:
         """Book what has ended, let each site serve itself, then donate what is still idle."""

@@ -34,7 +34,7 @@ def _answer(epsilon: pl.DataFrame) -> Text:
         return Text("Nothing was donated in the last turns, so there is no ε.")
     shares = rows.group_by("policy").agg(pl.col("epsilon").sort().mean()).sort("epsilon", "policy")
     where = (
-        "Where collaborators ask for more than they offer"
+        "Where collaborators ask for more than they offer,"
         if len(contended)
         else "Collaborators never ask for more than they offer, so a surplus is left:"
     )

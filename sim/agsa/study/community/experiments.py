@@ -89,7 +89,7 @@ class TurnsExperiment(Experiment):
             raise ValueError("peers × turns is over the limit of 1,000,000,000.")
 
     def seconds(self, settings: Settings) -> float:
-        return 1e-7 * settings.peers * settings.turns
+        return 0.001 + 1e-7 * settings.peers * settings.turns
 
 
 class SitesExperiment(Experiment):
@@ -130,7 +130,7 @@ class SitesExperiment(Experiment):
             raise ValueError(f"A run would have {tasks:,} tasks; the limit is {MAX_TASKS:,}.")
 
     def seconds(self, settings: Settings) -> float:
-        return 0.005 + 3e-6 * self._tasks(settings)
+        return 0.02 + 2e-6 * self._tasks(settings)
 
     def _tasks(self, settings: Settings) -> int:
         others = settings.sites - 1 + settings.free_riding_sites

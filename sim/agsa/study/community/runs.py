@@ -1,5 +1,6 @@
 """What the three models' jobs share: the loop over runs, their random streams, and their rows."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from agsa.study.kind import Shard, Tables
 
 # Columns by table. `runs` has one value in each; the others have arrays of one length.
 Outcome = dict[str, dict[str, Any]]
+
+_RUNS_AT_ONCE = 200  # in one frame
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,21 @@ def each_run(shard: Shard, run: Callable[[Settings, Draws], Outcome]) -> Tables:
         axes = {key: value for key, value in axes.items() if value is not None}
         about = {key: scenario[key] for key in ("position", "objective", "higher_is_better")}
         yield "scenarios", pl.DataFrame({"scenario": label} | about | axes)
-        for replication in range(*scenario["replications"]):
-            with plugins.blame(f"{spec} failed in '{label}', replication {replication}", spec.file):
-                outcome = run(settings, Draws(shard.config["seed"], replication))
-            keys = {"scenario": label, "policy": str(spec), "replication": replication}
-            outcome["runs"] = axes | outcome["runs"]
-            for table, columns in outcome.items():
-                yield table, pl.DataFrame(keys | columns).fill_nan(None)
+        replications = range(*scenario["replications"])
+        for start in range(0, len(replications), _RUNS_AT_ONCE):
+            parts: dict[str, list[dict[str, Any]]] = defaultdict(list)
+            for replication in replications[start : start + _RUNS_AT_ONCE]:
+                place = f"{spec} failed in '{label}', replication {replication}"
+                with plugins.blame(place, spec.file):
+                    outcome = run(settings, Draws(shard.config["seed"], replication))
+                for table, columns in outcome.items():
+                    count = np.size(next(iter(columns.values())))
+                    parts[table].append({"replication": np.full(count, replication)} | columns)
+            for table, own in parts.items():
+                keys = {"scenario": label, "policy": str(spec), "replication": None}
+                columns = {name: np.hstack([part[name] for part in own]) for name in own[0]}
+                shared = axes if table == "runs" else {}
+                yield table, pl.DataFrame(keys | shared | columns, nan_to_null=True)
 
 
 def ratio(amount: float, whole: float) -> float:

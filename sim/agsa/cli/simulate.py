@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from agsa.cli import reading
 from agsa.cli.output import console
 from agsa.cli.run_output import AsJson, Draw, show_run
 from agsa.errors import AgsaError
@@ -14,9 +15,7 @@ from agsa.errors import AgsaError
 def command(
     tasks: Annotated[Path, Option(metavar="FILE", help="Tasks, a trace, a workflow or costs.")],
     scheduler: Annotated[str, Option(metavar="SPEC", help="NAME[:key=value,...] or FILE.py.")],
-    platform: Annotated[
-        str | None, Option(metavar="FILE", help="Machines, or a built-in name (agsa list).")
-    ] = None,
+    platform: reading.Platform = None,
     broker_mbps: Annotated[
         float | None, Option(help="A link that all transfers cross; 0 for none.")
     ] = None,
@@ -24,29 +23,18 @@ def command(
         str, Option(metavar="YAML", help="As in a study: 'stragglers: {probability: 0.1}'.")
     ] = "",
     seed: Annotated[int, Option(help="For the scheduler's and the conditions' draws.")] = 1,
-    format: Annotated[
-        str | None, Option(metavar="NAME", help="The tasks' format, if it is not recognised.")
-    ] = None,
-    column: Annotated[
-        list[str] | None,
-        Option(metavar="OURS=THEIRS", help="A column of the tasks, as in runtime_min=Elapsed."),
-    ] = None,
-    platform_column: Annotated[
-        list[str] | None, Option(metavar="OURS=THEIRS", help="A column of the platform.")
-    ] = None,
-    decimal: Annotated[
-        str | None, Option(metavar="MARK", help="The files' decimal mark, if it is ambiguous.")
-    ] = None,
-    edges: Annotated[Path | None, Option(metavar="FILE", help="A table of edges.")] = None,
-    machines: Annotated[int | None, Option(help="For an ETC file with no header.")] = None,
-    jobs: Annotated[int | None, Option(help="Keep only the first so many jobs.")] = None,
+    format: reading.Format = None,
+    column: reading.Columns = None,
+    platform_column: reading.PlatformColumns = None,
+    decimal: reading.Decimal = None,
+    edges: reading.Edges = None,
+    machines: reading.Machines = None,
+    jobs: reading.Jobs = None,
     window_s: Annotated[
         tuple[float, float] | None,
         Option(metavar="START END", help="Keep the jobs submitted in this span."),
     ] = None,
-    parallel_jobs: Annotated[
-        str | None, Option(metavar="split|drop", help="What to do with multi-processor jobs.")
-    ] = None,
+    parallel_jobs: reading.ParallelJobs = None,
     reference_mips: Annotated[
         float | None, Option(help="The speed at which runtimes were recorded.")
     ] = None,

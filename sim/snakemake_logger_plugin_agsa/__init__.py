@@ -1,8 +1,10 @@
 """Snakemake's `--logger agsa`: a line for each finished job, and a failed job's own message."""
 
+import contextlib
 import logging
 import shutil
 import sys
+import threading
 import time
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,7 @@ _ROUTINE = (
     "Using shell",
     "WorkflowError:\nAt least one job did not complete",
 )
+_LONGEST_SILENCE_S = 30
 _FULL_DISK = ("No space left on device", "Disk quota exceeded", "File too large")
 
 
@@ -39,10 +42,15 @@ class LogHandler(LogHandlerBase):
         self.running: dict[int, tuple[str, float]] = {}  # a job's message and start
         self.failed: set[int] = set()
         self.done, self.total = 0, 0
+        self.last_line_at = time.monotonic()
+        self.on_terminal = sys.stderr.isatty() and not self.common_settings.dryrun
+        self.closing = threading.Event()
+        threading.Thread(target=self._keep_informed, daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
         fields, event = vars(record), getattr(record, "event", None)
-        if self.common_settings.verbose or (event == LogEvent.SHELLCMD and self._shows_commands):
+        shown_command = event == LogEvent.SHELLCMD and self.common_settings.printshellcmds
+        if self.common_settings.verbose or shown_command:
             self._print(self.format(record))
         elif event == LogEvent.RUN_INFO:
             self.total = fields.get("stats", {}).get("total", 1) - 1  # less the target itself
@@ -61,13 +69,23 @@ class LogHandler(LogHandlerBase):
             self._print(record.getMessage())
 
     def close(self) -> None:
+        self.closing.set()
         self.running.clear()
         self._print(None)
         super().close()
 
-    @property
-    def _shows_commands(self) -> bool:
-        return self.common_settings.printshellcmds
+    def _keep_informed(self) -> None:
+        while not self.closing.wait(1):
+            with self.lock or contextlib.nullcontext():
+                silent = time.monotonic() - self.last_line_at > _LONGEST_SILENCE_S
+                due = silent and not (self.on_terminal or self.common_settings.quiet)
+                self._print(self._status() if due else None)
+
+    def _status(self) -> str:
+        now = time.monotonic()
+        jobs = [f"{text} ({now - start:.0f} s)" for text, start in self.running.values() if text]
+        more = f"; and {len(jobs) - 2} more" if len(jobs) > 2 else ""
+        return f"[ ...] {'; '.join(jobs[:2])}{more}" if jobs else ""
 
     def _start(self, job: int, message: str | None, rule: str) -> None:
         self.running[job] = message or "", time.monotonic()
@@ -91,11 +109,12 @@ class LogHandler(LogHandlerBase):
 
     def _print(self, text: str | None) -> None:
         """On a terminal, the last line shows what is running."""
-        live = sys.stderr.isatty() and not self.common_settings.dryrun
-        running = "; ".join(message for message, _ in self.running.values() if message)
-        status = f"  …    {running}"[: shutil.get_terminal_size().columns - 1] if running else ""
-        line = f"{text}\n" if text else ""
-        print(f"\r\033[K{line}{status}" if live else line, end="", file=sys.stderr, flush=True)
+        line = ""
+        if text:
+            line, self.last_line_at = f"{text}\n", time.monotonic()
+        if self.on_terminal:
+            line = f"\r\033[K{line}{self._status()[: shutil.get_terminal_size().columns - 1]}"
+        print(line, end="", file=sys.stderr, flush=True)
 
 
 def _is_routine(record: logging.LogRecord) -> bool:

@@ -94,7 +94,7 @@ def test_an_endless_loop_is_stopped_and_named(finished):
     finished.write_toy_study("plain.py, dear.py, stuck.py", "replications: 8\ntime_limit_s: 3")
     output = finished.run("--cores", "1", fails=True)
     assert "'stuck.py on " in output
-    assert "made no progress for 3 s" in output
+    assert "made no progress for 3 s and was stopped in stuck.py" in output
     assert finished.tables() == expected
 
 

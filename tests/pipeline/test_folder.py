@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from agsa.errors import AgsaError
-from agsa.pipeline.folder import publish, refuse_foreign
+from agsa.pipeline.folder import keep_namesake, publish, refuse_foreign
 
 PLACES = Path("results/s.duckdb"), Path("reports/s"), Path("results/work/s")
 
@@ -35,6 +35,19 @@ def test_a_foreign_database_stops_the_run():
     duckdb.connect("results/s.duckdb").execute("CREATE TABLE runs AS SELECT 1").close()
     with pytest.raises(AgsaError, match="in the way"):
         refuse_foreign(*PLACES)
+
+
+def test_a_study_of_the_same_name_keeps_a_copy_of_the_earlier_results():
+    for name in ("a/s.yaml", "b/s.yaml", "results/work/s/log"):
+        write(name)
+    for _ in range(2):
+        keep_namesake(Path("a/s.yaml").absolute(), *PLACES)
+        write("results/s.duckdb", "of a")
+        write("reports/s/index.html", "page of a")
+    assert [report.name for report in Path("reports").iterdir()] == ["s"]
+    keep_namesake(Path("b/s.yaml"), *PLACES)
+    assert Path("results/s (a).duckdb").read_text() == "of a"
+    assert Path("reports/s (a)/index.html").read_text() == "page of a"
 
 
 def test_publishing_replaces_and_removes_only_our_files():

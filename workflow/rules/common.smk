@@ -4,8 +4,7 @@ from pathlib import Path
 from snakemake.settings.types import DeploymentMethod
 
 from agsa.errors import AgsaError
-from agsa.pipeline import folder as output_folder
-from agsa.pipeline.plan import make_plans
+from agsa.pipeline.plan import begin, make_plans
 from agsa.pipeline.regression import summary_key
 
 
@@ -13,7 +12,7 @@ def or_exit(function, *arguments):
     """A user's mistake is shown as its message alone."""
     try:
         return function(*arguments)
-    except AgsaError as error:
+    except (AgsaError, OSError) as error:
         sys.exit(f"Error: {error}")
 
 
@@ -39,7 +38,7 @@ wildcard_constraints:
 
 
 onstart:
-    or_exit(output_folder.claim)
+    or_exit(begin, PLANS.values())
 
 
 def everything(wildcards):

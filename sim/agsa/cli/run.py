@@ -36,9 +36,9 @@ def command(
     if estimate:
         _print_estimate(study, (os.cpu_count() or 1) if cores == "all" else int(cores))
     else:
-        from agsa.pipeline.launch import launch
+        from agsa.pipeline.launch import run_and_exit
 
-        raise typer.Exit(launch(study, cores=cores, flags=context.args))
+        run_and_exit(study, cores, context.args)
 
 
 def _print_estimate(study: Path, cores: int) -> None:

@@ -55,7 +55,7 @@ def _pilot(study: Study, replications: int) -> np.ndarray:
     planned = pilot.shards()
     with tempfile.TemporaryDirectory() as folder:
         root, start = Path(folder), time.process_time()
-        with watchdog(f"The pilot of {study.file}", study.time_limit_s) as still_alive:
+        with watchdog(f"The pilot of {study.file}", study.time_limit_s, planned) as still_alive:
             shards.run_all(planned, root, still_alive)
         simulated = time.process_time()
         with store.connect(root / "pilot.duckdb") as connection:

@@ -1,5 +1,6 @@
 """The folder that a run writes in: one run at a time, and never over a user's own files."""
 
+import contextlib
 import fcntl
 import json
 import os
@@ -13,7 +14,7 @@ RESULTS = Path("results")
 REPORTS = Path("reports")
 WORK = RESULTS / "work"
 
-_LISTING = ".generated.json"  # the files of a report's folder that are ours
+LISTING = ".generated.json"  # the files of a report's folder that are ours
 _MARK = b'<meta name="generator" content="agsa"'
 
 
@@ -28,8 +29,25 @@ def claim() -> None:
         ) from None
     except OSError:  # some cluster file systems have no locks; outputs are still whole or absent
         return
-    for partial in [*WORK.glob(f"*/{PARTIAL}*"), *WORK.glob(f"*/*/{PARTIAL}*")]:
-        shutil.rmtree(partial, ignore_errors=True)
+    for partial in [
+        found for depth in range(3) for found in WORK.glob("*/" * depth + f"{PARTIAL}*")
+    ]:
+        # Renamed first, so that a job that outlived its run cannot finish what is half removed.
+        with contextlib.suppress(OSError):
+            shutil.rmtree(partial.rename(f"{partial}x"))
+
+
+def keep_namesake(study: Path, database: Path, report: Path, work: Path) -> None:
+    """If these are the results of another study file of the same name, keep a copy of them."""
+    record, this = work / "study_file.txt", os.path.relpath(study.resolve())
+    other = Path(record.read_text() if record.exists() else this)
+    if other.is_file() and not other.samefile(study) and database.exists():
+        name = f"{report.name} ({'-'.join(other.parent.parts) or 'here'})"
+        shutil.copyfile(database, database.with_stem(name))
+        if report.exists():
+            shutil.copytree(report, report.with_name(name), dirs_exist_ok=True)
+        print(f"The results of {other}, which has the same name, are kept as '{name}'.", flush=True)
+    record.write_text(this)
 
 
 def refuse_foreign(database: Path, report: Path, work: Path) -> None:
@@ -51,7 +69,7 @@ def refuse_foreign(database: Path, report: Path, work: Path) -> None:
 
 def publish(staged: Path, report: Path, *, whole: bool) -> None:
     """Move finished files into a report's folder. If they are the `whole`, remove our others."""
-    listing = report / _LISTING
+    listing = report / LISTING
     old = set(json.loads(listing.read_bytes())) if listing.exists() else set()
     new = {file.relative_to(staged).as_posix() for file in staged.rglob("*") if file.is_file()}
     for name in sorted(new - old):
@@ -69,8 +87,8 @@ def publish(staged: Path, report: Path, *, whole: bool) -> None:
 
 
 def _write_listing(names: set[str], staged: Path, listing: Path) -> None:
-    (staged / _LISTING).write_text(json.dumps(sorted(names)))
-    shutil.move(staged / _LISTING, listing)
+    (staged / LISTING).write_text(json.dumps(sorted(names)))
+    shutil.move(staged / LISTING, listing)
 
 
 def _in_the_way(file: Path) -> AgsaError:

@@ -19,7 +19,7 @@ def warm(plan: Plan, marker: str, *keys: str) -> None:
 
         check_claims(plan.study)
     new = [shard for shard in plan.shards if shard.key in keys]
-    with watchdog("Loading and compiling the policies", plan.study.time_limit_s):
+    with watchdog("Loading the policies", plan.study.time_limit_s, new):
         shards.warm(new)
     with shards.scratch(plan.work) as scratch:
         (scratch / marker).write_text("\n".join(keys))
@@ -32,8 +32,9 @@ def generate(plan: Plan, key: str, label: str) -> None:
 
 
 def simulate(plan: Plan, key: str, label: str) -> None:
-    with watchdog(f"'{label}'", plan.study.time_limit_s) as still_alive:
-        shards.simulate(_planned(plan.shards, key, label), plan.work, still_alive)
+    shard = _planned(plan.shards, key, label)
+    with watchdog(f"'{label}'", plan.study.time_limit_s, [shard]) as still_alive:
+        shards.simulate(shard, plan.work, still_alive)
 
 
 def load(plan: Plan, key: str) -> None:
@@ -80,8 +81,14 @@ def figure(plan: Plan, key: str, name: str) -> None:
 def index() -> None:
     from agsa.report.index import write_index
 
-    names = [summary.parent.name for summary in folder.REPORTS.glob("*/summary.json")]
-    write_index(folder.REPORTS, sorted(names))
+    reports = [listing.parent for listing in folder.REPORTS.glob(f"*/{folder.LISTING}")]
+    names = [report.name for report in reports if (report / "summary.json").exists()]
+    with shards.scratch(folder.WORK) as staged:
+        for name in names:
+            (staged / name).mkdir()
+            shutil.copy(folder.REPORTS / name / "summary.json", staged / name)
+        write_index(staged, names)
+        shutil.move(staged / "index.html", folder.REPORTS / "index.html")
 
 
 def _begin(plan: Plan, stage: str, key: str) -> None:

@@ -16,21 +16,27 @@ from agsa.study.load import load_study
 def launch(
     study: Path, *, cores: int | str = "all", flags: Sequence[str] = (), folder: Path = Path()
 ) -> int:
-    """Run a study, writing `results/` and `reports/` in `folder`. Returns Snakemake's status."""
-    load_study(study)  # a mistake shows at once, without waiting for Snakemake to start
-    files = [str(study if folder == Path() else study.absolute())]
-    command = [sys.executable, "-P", "-m", "snakemake"]
-    command += ["--config", f"studies={json.dumps(files, ensure_ascii=False)}"]
-    command += ["--workflow-profile", "none", *_default_flags()]
-    command += ["--snakefile", str(resource("workflow/Snakefile")), "--cores", str(cores)]
-    command += _with_shipped_profile(flags, folder)
-    with subprocess.Popen(command, cwd=folder) as snakemake:
+    """Run a study in another process, writing in `folder`. Returns its exit status."""
+    load_study(study)  # so that a mistake is raised here
+    command = [sys.executable, "-P", "-m", "agsa", "run", str(study.absolute())]
+    with subprocess.Popen([*command, "--cores", str(cores), *flags], cwd=folder) as process:
         try:
-            return snakemake.wait()
+            return process.wait()
         except KeyboardInterrupt:  # a notebook interrupts only this process
-            snakemake.send_signal(signal.SIGINT)
-            snakemake.wait()
+            process.send_signal(signal.SIGINT)
+            process.wait()
             raise
+
+
+def run_and_exit(study: Path, cores: str, flags: Sequence[str]) -> None:
+    """Become Snakemake, so that whatever stops this process stops the run."""
+    load_study(study)  # a mistake shows at once, without waiting for Snakemake to load
+    from snakemake.cli import main
+
+    arguments = ["--config", f"studies={json.dumps([str(study)], ensure_ascii=False)}"]
+    arguments += ["--workflow-profile", "none", *_default_flags()]
+    arguments += ["--snakefile", str(resource("workflow/Snakefile")), "--cores", cores]
+    main([*arguments, *_with_shipped_profile(flags)])
 
 
 def _default_flags() -> Iterator[str]:
@@ -41,10 +47,10 @@ def _default_flags() -> Iterator[str]:
         yield from [] if value is True else value if isinstance(value, list) else [value]
 
 
-def _with_shipped_profile(flags: Sequence[str], folder: Path) -> list[str]:
+def _with_shipped_profile(flags: Sequence[str]) -> list[str]:
     """`--profile slurm` means ours, unless the user has a folder of that name."""
     found = list(flags)
     for place, flag in enumerate(flags[:-1]):
-        if (flag, flags[place + 1]) == ("--profile", "slurm") and not (folder / "slurm").exists():
+        if (flag, flags[place + 1]) == ("--profile", "slurm") and not Path("slurm").exists():
             found[place + 1] = str(resource("workflow/profiles/slurm"))
     return found

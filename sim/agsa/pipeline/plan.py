@@ -40,6 +40,13 @@ def make_plans(studies: str | Iterable[str]) -> dict[str, "Plan"]:
     return plans
 
 
+def begin(plans: Iterable["Plan"]) -> None:
+    """Before the first job."""
+    folder.claim()
+    for plan in plans:
+        folder.keep_namesake(plan.study.file, plan.database, plan.report, plan.work)
+
+
 class Plan:
     def __init__(self, study: Study) -> None:
         self.study = study

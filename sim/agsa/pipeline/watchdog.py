@@ -4,34 +4,60 @@ import contextlib
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FrameType
+
+from agsa.study.kind import Shard
+
+POLL_S = 0.5
 
 
 @contextlib.contextmanager
-def watchdog(work: str, limit_s: float) -> Iterator[Callable[[], None]]:
+def watchdog(work: str, limit_s: float, shards: list[Shard]) -> Iterator[Callable[[], None]]:
     """Gives a function to call at least every `limit_s` seconds, or else the process is ended.
 
+    Time spent compiling does not count. The message gives the policy's line that was running.
     A thread does the watching because compiled code takes no signals, but does release the GIL.
     """
     progress, finished = threading.Event(), threading.Event()
+    worker = threading.get_ident()
 
     def watch() -> None:
-        while progress.wait(min(limit_s, threading.TIMEOUT_MAX)):
-            progress.clear()
-            if finished.is_set():
-                return
-        sys.stdout.flush()
-        print(
-            f"Error: {work} made no progress for {limit_s:g} s and was stopped. Look for a loop "
-            "that never ends or, if it is only slow, raise time_limit_s in the study.",
-            file=sys.stderr,
-            flush=True,
-        )
-        os._exit(1)
+        idle_s = 0.0
+        while not finished.wait(POLL_S):
+            stack = [frame for frame, _ in traceback.walk_stack(sys._current_frames()[worker])]
+            if progress.is_set():
+                progress.clear()
+                idle_s = 0.0
+            elif not any(_is_compiler(frame) for frame in stack):
+                idle_s += POLL_S
+            if idle_s >= limit_s:
+                _stop(f"{work} made no progress for {limit_s:g} s", _place(stack, shards))
 
     threading.Thread(target=watch, daemon=True).start()
     try:
         yield progress.set
     finally:
         finished.set()
-        progress.set()
+
+
+def _is_compiler(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__") == "numba.core.compiler_lock"
+
+
+def _place(stack: list[FrameType], shards: list[Shard]) -> str:
+    names = {source.resolve(): source.name for shard in shards for source in shard.sources}
+    for frame in stack:
+        if name := names.get(Path(frame.f_code.co_filename).resolve()):
+            return f" in {name}" + (f", line {frame.f_lineno}" if frame.f_lineno else "")
+    return ""
+
+
+def _stop(cause: str, place: str) -> None:
+    advice = "Look for a loop that never ends or, if it is only slow, raise time_limit_s."
+    try:
+        print(f"\nError: {cause} and was stopped{place}. {advice}", file=sys.stderr, flush=True)
+    finally:
+        os._exit(1)

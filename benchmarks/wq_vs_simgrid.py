@@ -24,8 +24,7 @@ from agsa.kernel.spec import Spec
 TARGET_RATIO = 20
 BROKER_MBPS_PER_SITE = 20.0
 REPEATS = 3
-# Long contended runs are chaotic: rounding alone moves either simulator's makespan by percents.
-AGREEMENT = 0.05
+AGREEMENT = 1e-6  # links are too lightly loaded here for rounding to make a run chaotic
 
 
 class Size(NamedTuple):
@@ -66,7 +65,7 @@ def compare(driver: Path, size: Size, broker: bool) -> bool:
     settings = ["--cfg=network/optim:Full"] if broker else []
     ours, theirs = time_agsa(batch), simgrid_peer.run_wq(driver, batch, size.style, *settings)
     ratio = theirs.cpu_seconds / ours.cpu_seconds
-    gap = abs(ours.makespan_s.mean() / theirs.makespan_s.mean() - 1)
+    gap = abs(ours.makespan_s / theirs.makespan_s - 1).max()
     cells = [
         f"{size.runs:,} × {tasks:,}" + (f" (first of {size.tasks:,})" * (tasks < size.tasks)),
         f"{len(batch.platform):,}",
@@ -90,11 +89,11 @@ def main() -> None:
         driver = simgrid_peer.build(Path(folder))
         print(
             "| Runs × tasks | Machines | Broker link | SimGrid, tasks/s | agsa, tasks/s | Ratio "
-            "| Gap in mean makespan |\n" + "|---" * 7 + "|"
+            "| Largest gap in makespan |\n" + "|---" * 7 + "|"
         )
         agree = [compare(driver, SIZES[name], broker) for name in names for broker in (False, True)]
     if not all(agree):
-        sys.exit(f"The makespans differ by more than {AGREEMENT:.0%}.")
+        sys.exit(f"The makespans differ by more than {AGREEMENT:g}.")
 
 
 if __name__ == "__main__":

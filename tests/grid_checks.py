@@ -67,7 +67,7 @@ def check_measures(batch, results):
     implied = {
         "makespan_s": makespan,
         "wasted_fraction": done_mi / size.sum() - 1,
-        "wasted_core_s": (copies["end_s"] - copies["start_s"]).sum() - held.sum(),
+        "wasted_core_s": (copies["end_s"] - copies["start_s"])[copies["outcome"] != WON].sum(),
         "mean_response_s": response.mean(),
         "p95_response_s": np.percentile(response, 95, method="inverted_cdf"),
         "mean_slowdown": np.maximum(1, response / np.maximum(10, usual_s)).mean(),

@@ -1,14 +1,19 @@
 """On random runs, the engine does what the reference model does, and keeps every rule."""
 
+import itertools
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
+from agsa.grid.bounds import lower_bounds
 from agsa.grid.run import simulate
-from grid_cases import SPELT_OUT, case_arguments, random_case
-from grid_checks import check_against_reference, check_run, scheduler
-from reference_policies import POLICIES, script
+from agsa.grid.validator import violations
+from grid_cases import FEATURES, MB, MB_PER_S, SPELT_OUT, case_arguments, changed, random_case
+from grid_checks import check_against_reference, check_measures, check_run, scheduler
+from reference_model import Model, can_run
+from reference_policies import POLICIES, plan, script
 
 ERRATIC = Path(__file__).resolve().parents[1] / "erratic_scheduler.py"
 
@@ -63,3 +68,55 @@ def test_crowded_links_are_shared_as_by_progressive_filling(more, ties):
         arguments = {"seed": seed, "ties": ties, "tasks": 40, "machines": 20, "sites": 8}
         batch, results = recorded("wqr", arguments | {"features": ("files", *more)})
         check_against_reference(batch, results.schedule, POLICIES["wqr"])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sizes_may_span_ten_orders_of_magnitude(seed):
+    batch = random_case(seed, ["files", "broker", "edges", "time_shared"][: 1 + seed % 4], tasks=12)
+    scales = 10 ** np.random.default_rng(seed).uniform(-5, 5, (3, 12))
+    names = ("size_mi", "input_bytes", "output_bytes")
+    spread = {n: getattr(batch.workload, n) * s for n, s in zip(names, scales, strict=True)}
+    batch = changed(batch, "workload", **spread)
+    check_run(batch, simulate(batch, scheduler("wqr"), record=True))
+
+
+@pytest.mark.parametrize("ties", [False, True])
+def test_a_long_run_with_every_feature_is_valid(ties):
+    features = set(FEATURES) - {"no_contention"}
+    batch = random_case(0, features, ties=ties, tasks=1500, machines=60, sites=9)
+    results = simulate(batch, scheduler("wqr"), record=True)
+    assert violations(batch, results.schedule) == []
+    check_measures(batch, results)
+
+
+@settings(max_examples=40)
+@given(
+    case_arguments(
+        [name for name in SPELT_OUT if name not in ("releases", "outages", "checkpoints")]
+    )
+)
+def test_no_plan_beats_the_bound(arguments):
+    batch = random_case(**arguments | {"tasks": 3, "machines": 2})
+    edges = batch.workload.edges
+    pairs = list(zip(edges.parent, edges.child, strict=True)) if edges else []
+    plans = [
+        [(task, machines[task]) for task in order]
+        for order in itertools.permutations(range(3))
+        if all(order.index(parent) < order.index(child) for parent, child in pairs)
+        for machines in itertools.product(range(2), repeat=3)
+        if all(can_run(batch, *pair) for pair in enumerate(machines))
+    ]
+    best_s = min(Model(batch).run(plan(one)).copies["end_s"].max() for one in plans)
+    assert lower_bounds(batch)[0] <= best_s * (1 + 1e-9)
+
+
+@settings(max_examples=40)
+@given(case_arguments(["broker"], always=["files"]))
+def test_the_bound_is_at_least_the_preemptive_one_and_the_links(arguments):
+    batch = random_case(**arguments)
+    workload, platform = batch.workload, batch.platform
+    sizes, speeds = (np.sort(values)[::-1] for values in (workload.size_mi, platform.mips))
+    preemptive_s = max(sizes[:k].sum() / speeds[:k].sum() for k in range(1, len(sizes) + 1))
+    mbps = min(platform.broker_mbps or np.inf, sum(site.link_mbps for site in platform.sites))
+    links_s = max(workload.input_bytes.sum(), workload.output_bytes.sum()) / (mbps / MB_PER_S * MB)
+    assert lower_bounds(batch)[0] >= max(preemptive_s, links_s) * (1 - 1e-9)

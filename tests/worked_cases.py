@@ -52,8 +52,13 @@ def interrupted(down_s, up_s, **more):
 PAIR = {"at": [0, 0]}
 TWO_SITES = {"sites": [site(), site()], "at": [0, 1]}
 SAVES = Checkpoints(interval_s=4.0, cost_s=1.0)
+EXAMPLE = grid(
+    [400, 300, 200], **PAIR, mips=[100, 50], input_bytes=[1, 3, 1], output_bytes=[1, 0, 2]
+)
 
 WORKED = {
+    "the example of docs/model.md": Worked(EXAMPLE, "wq", [7, 10, 12]),
+    "the example of docs/model.md, replicated": Worked(EXAMPLE, "wqr", [7, 10, 12], 50 / 900),
     # Each input moves at 1/2 until the first ends at 4; the other has 4 MB left, alone.
     "a site's link is shared": Worked(grid([1, 1], **PAIR, input_bytes=[2, 6]), "wq", [5, 9]),
     # Task 0 sends from 1 to 5 while task 1 still receives, until 6.

@@ -1,0 +1,1 @@
+"""What the workflow planners share."""

@@ -1,0 +1,95 @@
+"""How long a workflow planner expects tasks and edges to take. Links never contend in a plan."""
+
+import numpy as np
+
+from agsa.grid.planning.order import sort_by
+from agsa.grid.scheduler import NEVER, Floats, Grid, Queue, Shape
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.struct import Struct
+
+# The time of the first transfer is all latency, and that of the second all bandwidth.
+_FEW_BYTES, _MANY_BYTES = 2.0**-200, 2.0**200
+
+
+class Costs(Struct):
+    """Arrays have an entry for each machine, so that loops over machines are vectorised."""
+
+    latency_s: Floats
+    s_per_byte: Floats
+    mean_latency_s: float  # over pairs of machines
+    mean_s_per_byte: float
+    absence_s: Floats  # infinite while a machine is down, else 0
+    times_s: Floats
+    sorter: Queue
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(sorter=Queue(shape.machines))
+        self.latency_s, self.s_per_byte, self.absence_s, self.times_s = np.zeros(
+            (4, shape.machines)
+        )
+
+    @compiled
+    def measure_links(self, grid: Grid) -> None:
+        """Learn each machine's link. Between two machines, latencies add and the slower rules."""
+        count = grid.machine_count
+        by_speed = np.empty(count, np.int64)
+        for machine in range(count):
+            by_speed[machine] = machine
+            self.latency_s[machine] = grid.transfer_s(_FEW_BYTES, machine)
+            self.s_per_byte[machine] = grid.transfer_s(_MANY_BYTES, machine) / _MANY_BYTES
+        sort_by(by_speed, self.s_per_byte, self.sorter)
+        for faster in range(count if count > 1 else 0):
+            machine, pairs = by_speed[faster], count * (count - 1) / 2
+            self.mean_latency_s += self.latency_s[machine] * (count - 1) / pairs
+            self.mean_s_per_byte += self.s_per_byte[machine] * faster / pairs
+
+    @compiled
+    def task_times_s(self, grid: Grid, task: int) -> Floats:
+        """How long the task would hold each machine. The next call overwrites the answer.
+
+        It is infinite on a machine that is down, unless all that can run the task are.
+        """
+        times_s, absence_s, mips = self.times_s, self.absence_s, grid.mips
+        if grid.has_costs or grid.has_requirements:
+            for machine in range(len(times_s)):
+                times_s[machine] = grid.estimate_s(task, machine)
+        else:
+            size_mi = grid.size_mi[task]
+            for machine in range(len(times_s)):
+                times_s[machine] = size_mi / mips[machine]
+        for size in (grid.input_bytes(task), grid.output_bytes(task)):
+            for machine in range(len(times_s) if size else 0):
+                times_s[machine] += self.latency_s[machine] + size * self.s_per_byte[machine]
+        for machine in range(len(times_s)):
+            if times_s[machine] + absence_s[machine] < NEVER:
+                for other in range(len(times_s)):
+                    times_s[other] += absence_s[other]
+                break
+        return times_s
+
+    @inlined
+    def mean_edge_s(self, size: float) -> float:
+        """The time of an edge of so many bytes, averaged over pairs of machines."""
+        return self.mean_latency_s + size * self.mean_s_per_byte if size else 0.0
+
+    @inlined
+    def await_edge(self, ready_s: Floats, size: float, source: int, sent_s: float) -> None:
+        """Raise each machine's `ready_s` to when it would have this data from `source`."""
+        latency_s, s_per_byte = self.latency_s, self.s_per_byte
+        local_s, moves = max(ready_s[source], sent_s), 1.0 if size else 0.0
+        own_latency_s, own_s_per_byte = latency_s[source], s_per_byte[source]
+        for machine in range(len(ready_s)):
+            delay_s = moves * (own_latency_s + latency_s[machine])
+            delay_s += size * max(own_s_per_byte, s_per_byte[machine])
+            ready_s[machine] = max(ready_s[machine], sent_s + delay_s)
+        ready_s[source] = local_s
+
+
+@compiled
+def finite_mean(values: Floats) -> float:
+    """The mean over the machines that can run a task."""
+    total, count = 0.0, 0
+    for value in values:
+        if value < NEVER:
+            total, count = total + value, count + 1
+    return total / count

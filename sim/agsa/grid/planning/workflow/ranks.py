@@ -1,0 +1,93 @@
+"""How HEFT, CPOP and PEFT order tasks, and how the last two steer them towards machines.
+
+A task goes where its finish time plus `surcharge_s[row[task], machine]` is least. Row 0 is zeros.
+`tasks` always has parents first.
+"""
+
+import numpy as np
+
+from agsa.grid.planning.workflow.costs import finite_mean
+from agsa.grid.planning.workflow.draft import Draft
+from agsa.grid.scheduler import NEVER, NONE, TIE, Floats, FloatTable, Grid, Ints, compiled
+
+
+@compiled
+def rank_upward(grid: Grid, draft: Draft, tasks: Ints, time_s: Floats, with_edges: bool) -> None:
+    """Priority is the longest path from a task's start to the end, where tasks take `time_s`."""
+    for index in range(len(tasks) - 1, -1, -1):
+        task, after_s = tasks[index], 0.0
+        for edge in grid.edges_out(task):
+            if draft.covers[grid.child(edge)]:
+                edge_s = draft.costs.mean_edge_s(with_edges * grid.edge_bytes(edge))
+                after_s = max(after_s, edge_s + draft.priority[grid.child(edge)])
+        draft.priority[task] = time_s[task] + after_s
+
+
+@compiled
+def pin_critical_path(
+    grid: Grid, draft: Draft, tasks: Ints, time_s: Floats, row: Ints
+) -> FloatTable:
+    """Add the downward rank to the upward one, and keep the longest path on its best machine."""
+    priority, step, longest_s = draft.priority, NONE, 0.0
+    for task in tasks:  # `time_s` becomes the longest path from the start to the task's end
+        before_s = 0.0
+        for edge in grid.edges_in(task):
+            if draft.covers[grid.parent(edge)]:
+                edge_s = draft.costs.mean_edge_s(grid.edge_bytes(edge))
+                before_s = max(before_s, time_s[grid.parent(edge)] + edge_s)
+        time_s[task] += before_s
+        priority[task] += before_s
+        longest_s = max(longest_s, priority[task])
+    critical_s = longest_s / (1 + TIE)
+    for task in tasks:
+        if draft.unplaced_parents[task] == 0 and priority[task] >= critical_s:
+            step = task if step == NONE else min(step, task)
+    surcharge_s = np.zeros((2, grid.machine_count))
+    total_s = surcharge_s[1]
+    while step != NONE:
+        row[step] = 1
+        task, step = step, NONE
+        times_s = draft.costs.task_times_s(grid, task)
+        for machine in range(len(times_s)):
+            total_s[machine] += times_s[machine]
+        for edge in grid.edges_out(task):
+            child = grid.child(edge)
+            if draft.covers[child] and priority[child] >= critical_s:
+                arrival_s = time_s[task] + draft.costs.mean_edge_s(grid.edge_bytes(edge))
+                own_s = finite_mean(draft.costs.task_times_s(grid, child))
+                if (arrival_s + own_s) * (1 + TIE) >= time_s[child]:  # the edge is critical too
+                    step = child if step == NONE else min(step, child)
+    best, best_s = NONE, NEVER
+    for machine in range(len(total_s)):
+        if total_s[machine] * (1 + TIE) < best_s:
+            best, best_s = machine, total_s[machine]
+    for machine in range(len(total_s)):  # if no machine can run the whole path, it is not pinned
+        total_s[machine] = NEVER if best != NONE and machine != best else 0.0
+    return surcharge_s
+
+
+@compiled
+def optimistic_costs(grid: Grid, draft: Draft, tasks: Ints, row: Ints) -> FloatTable:
+    """For a task on each machine, the time still needed after it if no machine were ever busy.
+
+    Priority is its mean over machines.
+    """
+    rows = 1
+    for task in tasks:
+        if len(grid.edges_out(task)):
+            row[task], rows = rows, rows + 1
+    table = np.zeros((rows, grid.machine_count))
+    for index in range(len(tasks) - 1, -1, -1):
+        task, least_s = tasks[index], NEVER
+        after_s, onward_s = table[row[task]], draft.costs.task_times_s(grid, task)
+        draft.priority[task] = finite_mean(after_s)
+        for machine in range(len(onward_s)):
+            onward_s[machine] += after_s[machine]
+            least_s = min(least_s, onward_s[machine])
+        for edge in grid.edges_in(task):
+            if draft.covers[grid.parent(edge)]:
+                moved_s = least_s + draft.costs.mean_edge_s(grid.edge_bytes(edge))
+                parents_s = table[row[grid.parent(edge)]]
+                for machine in range(len(onward_s)):
+                    parents_s[machine] = max(parents_s[machine], min(onward_s[machine], moved_s))
+    return table

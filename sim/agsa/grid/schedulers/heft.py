@@ -1,0 +1,13 @@
+"""HEFT: heterogeneous earliest finish time."""
+
+from agsa.grid.planning.variant import variant
+from agsa.grid.planning.workflow.planner import HEFT, WorkflowPlanner
+
+
+@variant
+class Heft(WorkflowPlanner):
+    """Places tasks by their longest path to the end, each in the gap where it ends first."""
+
+    paper = "Topcuoglu, Hariri and Wu 2002"
+
+    _rule = HEFT

@@ -36,12 +36,10 @@ def summarise(workload: Workload, platform: Platform) -> Summary:
     else:
         task_s = workload.cost_s.mean(axis=1)
     compute_s = float(task_s.sum())
-    links = np.array([site.link_mbps for site in platform.sites])[platform.site]
-    link_mbps = np.minimum(links, platform.broker_mbps or np.inf).mean()
     edge_bytes = None if workload.edges is None else workload.edges.bytes
     moved = (workload.input_bytes, workload.output_bytes, workload.shared_file_bytes, edge_bytes)
     total_bytes = sum(sizes.sum() for sizes in moved if sizes is not None)
-    transfer_s = float(total_bytes / (link_mbps * BYTES_PER_S_PER_MBPS))
+    transfer_s = float(total_bytes / (mean_link_mbps(platform) * BYTES_PER_S_PER_MBPS))
     span_s = 0.0 if workload.release_s is None else float(np.ptp(workload.release_s))
     busy_s = compute_s / len(platform)
     return Summary(
@@ -52,6 +50,12 @@ def summarise(workload: Workload, platform: Platform) -> Summary:
         offered_load=busy_s / span_s if span_s else None,
         transfer_share=transfer_s / (transfer_s + compute_s) if transfer_s else 0.0,
     )
+
+
+def mean_link_mbps(platform: Platform) -> float:
+    """The speed of a lone transfer to a machine, averaged over machines."""
+    links = np.array([site.link_mbps for site in platform.sites])[platform.site]
+    return float(np.minimum(links, platform.broker_mbps or np.inf).mean())
 
 
 def readable_time(seconds: float) -> str:

@@ -10,6 +10,7 @@ from agsa.grid import run
 from agsa.grid.catalogue import Choice, load_scheduler
 from agsa.kernel.spec import Spec
 from agsa.study.grid import tables
+from agsa.study.grid.critical_paths import critical_paths
 from agsa.study.grid.plan import RECORDED_TASKS
 from agsa.study.grid.prepare import Part, Prepared, load_part
 from agsa.study.grid.runs import run_batch
@@ -41,6 +42,7 @@ def simulate(shard: Shard, generated: list[Path]) -> Tables:
                 yield "skipped", pl.DataFrame(keys | {"reason": reason})
                 continue
             yield from _run(keys, choice, part, prepared)
+            yield from critical_paths(keys, choice, part, prepared)
             if prepared.piece.replications.start == 0:
                 yield from _record(keys, choice, prepared)
 

@@ -9,11 +9,16 @@ from agsa.study.grid.workloads.costs import Costs
 from agsa.study.grid.workloads.file import File
 from agsa.study.grid.workloads.groups import Groups
 from agsa.study.grid.workloads.source import WorkloadSource
+from agsa.study.grid.workloads.workflows import Epigenomics, ForkJoin, Layered, Montage
 
 SOURCES: list[type[WorkloadSource]] = [
     Bag,
     Groups,
     Costs,
+    Layered,
+    ForkJoin,
+    Montage,
+    Epigenomics,
     Cegse,
     File,
 ]

@@ -1,0 +1,55 @@
+"""A workflow's own tables: each run's critical path, and what its scheduler had planned."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from agsa.grid.catalogue import Choice
+from agsa.grid.critical_path import critical_path
+from agsa.grid.scheduler import Scheduler, Shape
+from agsa.study.grid import tables
+from agsa.study.grid.prepare import Part, Prepared
+from agsa.study.grid.runs import run_batch
+from agsa.study.kind import Tables
+
+# Each of these runs is made again with a record: the first few, and fewer of a large workflow.
+REPLICATIONS, TASKS = 30, 100_000
+
+
+@dataclass(frozen=True)
+class _Watched(Choice):
+    """Keeps the scheduler that it creates, so that its state can be read after the run."""
+
+    made: list[Scheduler] = field(default_factory=list)
+
+    def create(self, shape: Shape) -> Scheduler:
+        self.made[:] = [super().create(shape)]
+        return self.made[0]
+
+
+def critical_paths(keys: dict[str, str], choice: Choice, part: Part, prepared: Prepared) -> Tables:
+    case, workload = prepared.piece.case, prepared.first_run.workload
+    if workload.edges is None:
+        return
+    watched, paths = _Watched(choice.name, choice.file, choice.cls, choice.settings), []
+    traced = max(1, min(REPLICATIONS, TASKS // len(workload)))
+    for number in range(traced)[
+        prepared.piece.replications.start : prepared.piece.replications.stop
+    ]:
+        run = case.scenario.run(part.seed, number, part.inputs)
+        schedule = run_batch(case.label, [number], run, watched, record=True).schedule
+        assert schedule is not None and run.workload.edges is not None
+        steps = critical_path(run.workload.edges, schedule)
+        times = {name: steps[name].sum() for name in ("waiting_s", "transfer_s", "compute_s")}
+        planned_s = getattr(watched.made[0], "_planned_s", None) or None
+        own = {"replication": number, "tasks": len(steps), **times, "planned_s": planned_s}
+        paths.append(keys | own)
+        if number == 0:
+            names = [str(workload.ids[task] if workload.ids else task) for task in steps["task"]]
+            frame = pl.DataFrame(tables.fields(steps) | {"id": names}).with_row_index("step")
+            yield (
+                "critical_tasks",
+                frame.select(*tables.literals(keys | {"replication": 0}), pl.all()),
+            )
+    if paths:
+        yield "critical_paths", pl.DataFrame(paths, schema_overrides={"planned_s": pl.Float64})

@@ -73,7 +73,7 @@ def test_without_incentive_the_worked_example_fails():
 @given(
     st.sampled_from(POLICIES),
     st.lists(st.tuples(st.integers(0, 11), st.booleans(), st.integers(1, 4)), max_size=40),
-    st.sets(st.integers(1, 11)),
+    st.sets(st.integers(1, 11)) | st.sets(st.integers(1, 11), min_size=8),
     st.integers(0, 1000),
 )
 def test_no_requester_is_served_before_one_of_higher_priority(name, history, asking, key):
@@ -83,7 +83,7 @@ def test_no_requester_is_served_before_one_of_higher_priority(name, history, ask
             game.ledger.book(*((0, peer) if gives else (peer, 0)), float(amount))
     rank = {peer: game.ledger.priority(0, peer) for peer in asking}
     for peer in asking:
-        game.ask(peer)
+        game.ask(peer, 3.0)
     game.donate(0, 0)
     assert game.given[0] == min(10, 3 * len(asking))
     for served in np.flatnonzero(game.received):

@@ -6,6 +6,7 @@ import numpy as np
 
 from agsa.community.favours.ledger import IDENTITY_CHANGER, Ledger
 from agsa.community.favours.policy import Policy
+from agsa.community.favours.requesters import Requesters
 from agsa.grid.scheduler import Grid, Reactive, Shape, compiled
 from agsa.kernel.arrays import Floats, Ints, Records, record
 from agsa.kernel.indexes import IndexSet
@@ -34,6 +35,7 @@ class Brokers(Reactive):
     donating_machines: int  # the first so many are offered to the community when idle
 
     ledger: Ledger
+    requesters: Requesters  # the peers that have wants
     tasks: Annotated[Records, _TASK]
     machines: Annotated[Records, _MACHINE]
     wants: IndexSet
@@ -45,6 +47,7 @@ class Brokers(Reactive):
     def setup(self, shape: Shape) -> None:
         peers, tasks = len(self.behaviour), int(self.first_task[-1])
         self.ledger = Ledger(self.policy, peers)
+        self.requesters = Requesters(self.ledger, 0)
         self.tasks = np.full(tasks, NONE, _TASK)
         self.tasks["owner"] = np.repeat(np.arange(peers), np.diff(self.first_task))
         self.machines = np.full(self.first_machine[-1], NONE, _MACHINE)
@@ -54,6 +57,8 @@ class Brokers(Reactive):
 
     def decide(self, grid: Grid) -> None:
         """Book what has ended, let each site serve itself, then donate what is still idle."""
+        if grid.is_first_decision:
+            self.requesters.random.key = ~grid.random.key
         for task in grid.changed_tasks():
             self.update_want(grid, task)
             if grid.is_done(task):
@@ -101,23 +106,9 @@ class Brokers(Reactive):
         """Offer each idle machine in this range."""
         machine = grid.idle_machine(first - 1)
         while self.wants.count and machine != NONE and machine < end:
-            guest = self.most_owed(grid, self.machines[machine].owner)
-            self.start(grid, self.first_want(guest), machine)
+            self.requesters.offer(self.machines[machine].owner)
+            self.start(grid, self.first_want(self.requesters.take()), machine)
             machine = grid.idle_machine(machine)
-
-    def most_owed(self, grid: Grid, donor: int) -> int:
-        """The asking peer of the highest priority; one of them at random if they tie."""
-        best, top, equals, want = NONE, -np.inf, 0, self.wants.lowest
-        while want != NONE:
-            peer = self.tasks[want // self.copies].owner
-            priority = self.ledger.priority(donor, peer)
-            if priority > top:
-                top, equals = priority, 0
-            if priority == top:
-                equals += 1
-                best = peer if grid.random.integers(equals) == 0 else best
-            want = self.wants.first_from(self.first_task[peer + 1] * self.copies)
-        return best
 
     def newest_guest(self, peer: int) -> int:
         """The peer's machine on which a guest would lose least; NONE if it has no guest."""
@@ -164,6 +155,7 @@ class Brokers(Reactive):
             task.want = first * self.copies + copies * (end - first) + number - first
             self.wants.add(task.want)
             self.stir(task.owner)
+        self.requesters.set(task.owner, self.first_want(task.owner) != NONE)
 
     def first_want(self, peer: int) -> int:
         """The task that the peer's broker would start or copy next; NONE if there is none."""

@@ -6,13 +6,12 @@ import numpy as np
 
 from agsa.community.favours.ledger import COLLABORATOR, IDENTITY_CHANGER, Ledger
 from agsa.community.favours.policy import Policy
+from agsa.community.favours.requesters import Requesters
 from agsa.kernel.arrays import Floats, FloatTable, Ints
 from agsa.kernel.compile import compiled, inlined
-from agsa.kernel.queue import NONE
-from agsa.kernel.streams import Random, substream, uniform_at
+from agsa.kernel.streams import substream, uniform_at
 from agsa.kernel.struct import Struct
 
-_DRAWS = 6  # blind draws for a stranger, before every requester is looked up
 _CRUMB = 1e-9  # a remainder below this share of a request or a donation is rounding
 
 
@@ -30,7 +29,7 @@ class Turns(Struct):
     """A community under one policy. `key` decides who asks when, alike for every policy."""
 
     ledger: Ledger
-    random: Random
+    requesters: Requesters
     key: int
     behaviour: Ints
     donation: Floats
@@ -40,25 +39,18 @@ class Turns(Struct):
     received: Floats
     received_by_turn: FloatTable  # turns × behaviours
     unmet: Floats  # of each peer's request in this turn
-    waiting: Ints  # the first `waiting_count` are the peers with something unmet
-    waiting_count: int
-    place_in_waiting: Ints
     donors: Ints
-    ranked: Ints  # the first `ranked_count` are requesters that the present donor has looked up
-    ranks: Floats
-    ranked_count: int
 
     def __init__(self, community: Community, policy: Policy, turns: int, key: int) -> None:
         peers = len(community.behaviour)
-        numbers = ("given", "received", "unmet", "ranks")
-        lists = ("waiting", "place_in_waiting", "donors", "ranked")
+        ledger = Ledger(policy, peers)
         super().__init__(
-            ledger=Ledger(policy, peers),
-            random=Random(key=~key),
+            ledger=ledger,
+            requesters=Requesters(ledger, ~key),
             key=key,
             received_by_turn=np.zeros((turns, 3)),
             **vars(community),
-            **{name: np.zeros(peers) for name in numbers + lists},
+            **{name: np.zeros(peers) for name in ("given", "received", "unmet", "donors")},
         )
 
     @compiled
@@ -66,13 +58,11 @@ class Turns(Struct):
         """Play every turn."""
         for turn in range(len(self.received_by_turn)):
             key, donors = substream(self.key, turn), 0
-            self.waiting_count = 0
             for peer in range(len(self.behaviour)):
-                self.unmet[peer] = 0.0
-                if uniform_at(key, peer) < self.ask_probability:
-                    self.ask(peer)
-                elif self.behaviour[peer] == COLLABORATOR:  # donors act in a random order
-                    place = self.random.integers(donors + 1)
+                asks = uniform_at(key, peer) < self.ask_probability
+                self.ask(peer, self.demand if asks else 0.0)
+                if not asks and self.behaviour[peer] == COLLABORATOR:
+                    place = self.requesters.random.integers(donors + 1)  # they act in any order
                     self.donors[donors] = self.donors[place]
                     self.donors[place] = peer
                     donors += 1
@@ -80,72 +70,25 @@ class Turns(Struct):
                 self.donate(self.donors[place], turn)
 
     @inlined
-    def ask(self, peer: int) -> None:
-        self.unmet[peer] = self.demand
-        self.waiting[self.waiting_count] = peer
-        self.place_in_waiting[peer] = self.waiting_count
-        self.waiting_count += 1
+    def ask(self, peer: int, amount: float) -> None:
+        self.unmet[peer] = amount
+        self.requesters.set(peer, amount > _CRUMB * self.demand)
 
     @compiled
     def donate(self, donor: int, turn: int) -> None:
-        """Serve requesters in order of priority, and equals in a random order."""
-        ledger, left = self.ledger, self.donation[donor]
-        self.ranked_count = 0
-        account = ledger.creditor_after(donor, NONE) if self.waiting_count else NONE
-        while account != NONE:
-            entry = ledger.accounts[account]
-            self.ranked[self.ranked_count] = entry.peer
-            self.ranks[self.ranked_count] = entry.priority
-            self.ranked_count += self.unmet[entry.peer] > 0
-            account = ledger.creditor_after(donor, account)
-        while self.waiting_count and left > _CRUMB * self.donation[donor]:
-            peer = NONE if self.ranked_count else self.draw_stranger(donor)
-            if peer == NONE:
-                peer = self.take_best()
+        """Serve requesters until the donation or their requests run out."""
+        left = self.donation[donor]
+        self.requesters.offer(donor)
+        while self.requesters.count and left > _CRUMB * self.donation[donor]:
+            peer = self.requesters.take()
             amount = min(left, self.unmet[peer])
             left -= amount
             self.given[donor] += amount
             self.received[peer] += amount
             self.received_by_turn[turn, self.behaviour[peer]] += amount
             if self.behaviour[peer] != IDENTITY_CHANGER:  # who never uses this name again
-                ledger.book(donor, peer, amount)
-            self.unmet[peer] -= amount
-            if self.unmet[peer] <= _CRUMB * self.demand:
-                self.unmet[peer] = 0.0
-                self.waiting_count -= 1
-                place, last = self.place_in_waiting[peer], self.waiting[self.waiting_count]
-                self.waiting[place], self.place_in_waiting[last] = last, place
-
-    @inlined
-    def draw_stranger(self, donor: int) -> int:
-        """A requester that ranks as a stranger. If they are rare: NONE, with all looked up."""
-        for _ in range(min(_DRAWS, self.waiting_count)):
-            peer = self.waiting[self.random.integers(self.waiting_count)]
-            if self.ledger.priority(donor, peer) == self.ledger.stranger:
-                return peer
-        for place in range(self.waiting_count):
-            self.ranked[place] = self.waiting[place]
-            self.ranks[place] = self.ledger.priority(donor, self.waiting[place])
-        self.ranked_count = self.waiting_count
-        return NONE
-
-    @inlined
-    def take_best(self) -> int:
-        """Remove the highest of the ranked requesters, and return it."""
-        top, equals = self.ranks[0], 0
-        for place in range(1, self.ranked_count):
-            top = max(top, self.ranks[place])
-        for place in range(self.ranked_count):
-            equals += self.ranks[place] == top
-        best, skip = -1, self.random.integers(equals)
-        while skip >= 0:
-            best += 1
-            skip -= self.ranks[best] == top
-        peer = self.ranked[best]
-        self.ranked_count -= 1
-        self.ranked[best] = self.ranked[self.ranked_count]
-        self.ranks[best] = self.ranks[self.ranked_count]
-        return peer
+                self.ledger.book(donor, peer, amount)
+            self.ask(peer, self.unmet[peer] - amount)
 
 
 def worked_example(policy: Policy, key: int) -> dict[str, float]:
@@ -155,6 +98,6 @@ def worked_example(policy: Policy, key: int) -> dict[str, float]:
     game.ledger.book(peers["B"], a, 60.0)
     game.ledger.book(peers["D"], a, 45.0)
     for peer in peers.values():
-        game.ask(peer)
+        game.ask(peer, 10.0)
     game.donate(a, 0)
     return {name: float(game.received[peer]) for name, peer in peers.items()}

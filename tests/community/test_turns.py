@@ -58,6 +58,12 @@ def test_the_ledger_agrees_with_a_dictionary_as_its_table_grows():
             owed.update({(receiver, donor): amount, (donor, receiver): -amount})
     assert ledger.table_size > 1 << 14
     assert all(ledger.priority(*pair) == amount for pair, amount in owed.items())
+    listed = {
+        (keeper, peer): priority
+        for keeper in range(300)
+        for peer, _, priority in ledger.creditors_of(keeper).tolist()
+    }
+    assert listed == +owed
 
 
 @pytest.mark.parametrize("name", POLICIES[1:])

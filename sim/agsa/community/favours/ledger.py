@@ -16,15 +16,17 @@ COLLABORATOR, FREE_RIDER, IDENTITY_CHANGER = range(3)
 BEHAVIOURS = ("collaborator", "free rider", "identity changer")
 
 MAX_PAIRS = 1 << 24  # 1.2 GB of accounts
-_UNLISTED = -2
+_TOO_MANY = "too many pairs of peers have traded; simulate fewer turns"
 
 ACCOUNT = record(
     peer=np.int32,  # whom it is about
-    next_creditor=np.int32,  # the keeper's next listed account, NONE, or _UNLISTED
+    listed_at=np.int32,  # its place among the keeper's creditors, or NONE
     balance=np.float64,
     received=np.float64,
     priority=np.float64,
 )
+_CREDITOR = record(peer=np.int32, account=np.int32, priority=np.float64)
+_LIST = record(start=np.int32, length=np.int32, room=np.int32)
 
 
 def behaviours(collaborators: int, free_riders: int, identity_changers: float) -> Ints:
@@ -49,7 +51,9 @@ class Ledger(Struct):
     pairs: int
     table: Int32s  # 1 + a pair's number, or 0; only the first `table_size` entries are in use
     table_size: int
-    first_creditor: Int32s
+    lists: Annotated[Records, _LIST]  # where each peer's creditors lie, side by side
+    creditors: Annotated[Records, _CREDITOR]
+    creditors_end: int
 
     def __init__(self, policy: Policy, peers: int) -> None:
         pairs = min(peers * (peers - 1) // 2 + 1, MAX_PAIRS)
@@ -62,7 +66,8 @@ class Ledger(Struct):
             accounts=np.zeros(2 * pairs, ACCOUNT),
             table=table,
             table_size=min(len(table), 1 << 14),
-            first_creditor=np.full(peers, NONE),
+            lists=np.zeros(peers, _LIST),
+            creditors=np.zeros(min(8 * pairs, 2 * MAX_PAIRS), _CREDITOR),
         )
 
     @inlined
@@ -86,26 +91,44 @@ class Ledger(Struct):
         call_method(self.book_address, self.policy_address, favour)
         donors.balance, donors.priority = favour.donor_balance, favour.donor_priority
         receivers.balance, receivers.priority = favour.receiver_balance, favour.receiver_priority
-        for keeper, own in ((donor, account), (receiver, account ^ 1)):
-            entry = self.accounts[own]
-            if entry.priority > self.stranger and entry.next_creditor == _UNLISTED:
-                entry.next_creditor = self.first_creditor[keeper]
-                self.first_creditor[keeper] = own
+        self.relist(donor, account)
+        self.relist(receiver, account ^ 1)
 
     @inlined
-    def creditor_after(self, keeper: int, account: int) -> int:
-        """The account of `keeper`'s next creditor: its first after NONE, and NONE at the end."""
-        accounts = self.accounts
-        found = self.first_creditor[keeper] if account == NONE else accounts[account].next_creditor
-        while found != NONE and accounts[found].priority <= self.stranger:  # repaid: drop it
-            following = accounts[found].next_creditor
-            accounts[found].next_creditor = _UNLISTED
-            found = following
-            if account == NONE:
-                self.first_creditor[keeper] = found
-            else:
-                accounts[account].next_creditor = found
-        return found
+    def creditors_of(self, keeper: int) -> Records:
+        """The peers that `keeper` ranks above a stranger, with their priorities."""
+        own = self.lists[keeper]
+        return self.creditors[own.start : own.start + own.length]
+
+    @compiled
+    def relist(self, keeper: int, number: int) -> None:
+        """Bring the keeper's creditors up to date with one of its accounts."""
+        account, own = self.accounts[number], self.lists[keeper]
+        if account.priority > self.stranger:
+            if account.listed_at == NONE:
+                if own.length == own.room:
+                    self.double_room(keeper)
+                account.listed_at = own.length
+                own.length += 1
+            entry = self.creditors[own.start + account.listed_at]
+            entry.peer, entry.account, entry.priority = account.peer, number, account.priority
+        elif account.listed_at != NONE:
+            own.length -= 1
+            last = self.creditors[own.start + own.length]
+            self.creditors[own.start + account.listed_at] = last
+            self.accounts[last.account].listed_at = account.listed_at
+            account.listed_at = NONE
+
+    @inlined
+    def double_room(self, keeper: int) -> None:
+        own = self.lists[keeper]
+        own.room = max(1, 2 * own.room)
+        if self.creditors_end + own.room > len(self.creditors):
+            raise OverflowError(_TOO_MANY)
+        for place in range(own.length):
+            self.creditors[self.creditors_end + place] = self.creditors[own.start + place]
+        own.start = self.creditors_end
+        self.creditors_end += own.room
 
     @inlined
     def place(self, one: int, other: int) -> int:
@@ -123,10 +146,10 @@ class Ledger(Struct):
     @compiled
     def open_pair(self, place: int, low: int, high: int) -> int:
         if 2 * self.pairs == len(self.accounts):
-            raise OverflowError("over 16 million pairs of peers have traded; simulate fewer turns")
+            raise OverflowError(_TOO_MANY)
         for account, peer in ((2 * self.pairs, high), (2 * self.pairs + 1, low)):
             self.accounts[account].peer = peer
-            self.accounts[account].next_creditor = _UNLISTED
+            self.accounts[account].listed_at = NONE
         self.pairs += 1
         self.table[place] = self.pairs
         if 2 * self.pairs > self.table_size:

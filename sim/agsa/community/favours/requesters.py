@@ -29,7 +29,7 @@ class Requesters(Struct):
     ranks: Floats
 
     def __init__(self, ledger: Ledger, key: int) -> None:
-        peers = len(ledger.first_creditor)
+        peers = len(ledger.lists)
         lists = {name: np.full(peers, NONE) for name in ("members", "place", "ranked", "ranks")}
         super().__init__(ledger=ledger, random=Random(key=key), **lists)
 
@@ -49,15 +49,12 @@ class Requesters(Struct):
     @compiled
     def offer(self, donor: int) -> None:
         """Begin a donor's choice."""
-        ledger = self.ledger
-        self.donor, self.ranked_count = donor, 0
-        account = ledger.creditor_after(donor, NONE) if self.count > _FEW else NONE
-        while account != NONE:
-            entry = ledger.accounts[account]
-            self.ranked[self.ranked_count] = entry.peer
-            self.ranks[self.ranked_count] = entry.priority
-            self.ranked_count += self.place[entry.peer] != NONE
-            account = ledger.creditor_after(donor, account)
+        found = 0
+        if self.count > _FEW:
+            for creditor in self.ledger.creditors_of(donor):
+                self.ranked[found], self.ranks[found] = creditor.peer, creditor.priority
+                found += self.place[creditor.peer] != NONE
+        self.donor, self.ranked_count = donor, found
 
     @compiled
     def take(self) -> int:

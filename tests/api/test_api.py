@@ -115,6 +115,12 @@ def test_simulate_names_mistakes(folder, capsys, flags, words):
     assert status == 1 and re.search(words, errors)
 
 
+def test_diagrams_leave_the_users_files_alone(folder):
+    (folder / "machines.csv").write_text("site,mips\nhome,1000\n")
+    agsa.simulate("tasks.csv", "machines.csv").draw(".")
+    assert (folder / "machines.csv").read_text() == "site,mips\nhome,1000\n"
+
+
 def test_list(capsys):
     listed = json.loads(command(capsys, "agsa list --json")[1])
     assert listed["schedulers"]["wqr"]["parameters"]["copies"] == 2

@@ -172,7 +172,7 @@ def _slow_machine(version: Version) -> Outcome:
     "as replicas.",
     published="10 tasks; 8 replicas won",
     rule="Site 16 completes 10 tasks, and 8 replicas win.",
-    lesson="Site 16 completes all 10 tasks.",
+    lesson="Under WQR, site 16 completes all of 10 large tasks.",
 )
 def _one_site(version: Version) -> Outcome:
     case = Case("WQR", UNEQUAL, 10, "large")
@@ -259,7 +259,7 @@ def _last_in_last_out(version: Version) -> Outcome:
     "makespan.",
     published="in all 8 cases",
     rule="It does so for both counts in each of the four classes.",
-    lesson="It does so in most of the 8 cases.",
+    lesson="Under MaxMin, the second-largest task sets the makespan in most of the 8 cases.",
 )
 def _second_largest(version: Version) -> Outcome:
     cases = [Case("MaxMin", UNEQUAL, count, size) for count in FEW for size in SIZES]
@@ -275,6 +275,8 @@ def _second_largest(version: Version) -> Outcome:
     published="in most cases",
     rule="The named scheduler has the lower makespan in most of the 8 cases: MaxMin on each "
     "platform, and WQR on the heterogeneous one.",
+    lesson="MaxMin mostly beats WQR with many tasks on each platform, and mostly loses with few "
+    "on the heterogeneous one.",
     cause=_UNSTATED,
 )
 def _maxmin_against_wqr(version: Version) -> Outcome:
@@ -295,7 +297,7 @@ def _maxmin_against_wqr(version: Version) -> Outcome:
     "waited for the network.",
     published="task 0",
     rule="Task 0 sets the makespan, and other transfers delayed its own.",
-    lesson="A task other than the largest sets the makespan.",
+    lesson="Under MaxMin with 10 small tasks, one other than the largest sets the makespan.",
     cause="The dissertation's task 0 queued for a network interface. Here transfers share links, "
     "so none waits for another to end; the files' sizes are also assumed.",
 )

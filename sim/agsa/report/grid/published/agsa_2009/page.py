@@ -137,15 +137,15 @@ def _headline(db: Database) -> Text:
         "But each rests on one random draw, and half of the runs were on a platform that its "
         f"simulator had altered. Of {len(draws)} lessons drawn from them, {len(draws) - len(rare)} "
         "hold in most fresh draws on the platforms as described",
-        f"; those of {listed(rare)} do not. " if rare else ". ",
+        f"; those of {listed(rare, most=len(rare))} do not. " if rare else ". ",
         Link("Lessons", "lessons"),
     )
 
 
 def _side_by_side(db: Database) -> Table:
     data = db.table("claims").join(db.table("claim_draws"), "id", "left", maintain_order="left")
-    headings = {"id": "Claim", "published": "Published", "measured": "Replayed"}
-    headings |= {"corrected": "Corrected", "verdict": "Verdict"}
+    headings = {"id": "Claim", "verdict": "Verdict", "published": "Published"}
+    headings |= {"measured": "Replayed", "corrected": "Corrected"}
     return Table(
         name="side-by-side",
         title="The claims, side by side",

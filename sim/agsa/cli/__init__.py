@@ -18,6 +18,7 @@ COMMANDS = [
     "replay",
     "list",
     "inspect",
+    "route",
     "schema",
 ]
 

@@ -1,0 +1,137 @@
+"""How results reach requesters, and when a gridlet is sent again: Paredes (2008), section 4.4.2."""
+
+from typing import Annotated
+
+import numpy as np
+
+from agsa.kernel.arrays import Records, record
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.queue import NONE
+from agsa.kernel.struct import Struct
+from agsa.overlay import world as w
+from agsa.overlay.past import Past
+from agsa.overlay.world import World
+
+WAITING, COLLECTED, ABANDONED = range(3)
+LOST_LOOKUP_S = 1.0  # how long a requester waits for an answer that never comes
+
+# A gridlet over all its attempts, which are numbered task, task + tasks, task + 2 × tasks, …
+TASK = record(
+    state=np.int32, attempt=np.int32, hops=np.int64, submitted_s=np.float64, ended_s=np.float64
+)
+# A requester's running means. Each starts from a guess that counts as one sample.
+ESTIMATE = record(hops=np.float64, results=np.int64, route_s=np.float64, lookups=np.int64)
+
+
+class Collector(Struct):
+    """Each method acts on the world's event at hand."""
+
+    world: World
+    past: Past
+    uses_past: bool
+    retries: int
+    tasks: Annotated[Records, TASK]
+    estimates: Annotated[Records, ESTIMATE]
+    open: int  # tasks of this round that are neither collected nor abandoned
+    failures: int
+
+    @inlined
+    def task_of(self, gridlet: int) -> int:
+        return gridlet % len(self.tasks)
+
+    @compiled
+    def publish(self) -> None:
+        """Send off the result of a gridlet that has just finished."""
+        world, attempt = self.world, self.world.attempts[self.world.gridlet]
+        self.tasks[self.task_of(world.gridlet)].hops = attempt.hops
+        if self.uses_past:
+            world.transmit(w.INSERT, world.node, world.gridlet, 0, 0, 0.0)
+        else:
+            world.transmit(w.RESULT, attempt.requester, world.gridlet, 0, 0, 0.0)
+
+    @compiled
+    def route(self) -> None:
+        """Take an insert or a lookup one hop on, or serve it. Its `number` counts the hops."""
+        world, past, node, task = self.world, self.past, self.world.node, self.world.gridlet
+        task = self.task_of(task)
+        kind, to = world.kind, past.overlay.next_hop(node, past.keys[task], world.sender)
+        if to == node or world.number > past.overlay.hop_limit():
+            if kind == w.INSERT:
+                for holder in past.holders[: past.list_holders(node, task)]:
+                    world.transmit(w.REPLICA, holder, task, 0, 0, 0.0)
+                return
+            kind = w.FOUND if past.get(node, task) else w.MISSING
+            to = world.attempts[world.gridlet].requester
+            world.value = world.now() - world.value  # from when it was sent to how long it took
+        world.transmit(kind, to, world.gridlet, 0, world.number + 1, world.value)
+
+    @compiled
+    def lose(self) -> None:
+        """A message has reached a node that is gone."""
+        world = self.world
+        if world.kind == w.LOOKUP:
+            requester = world.attempts[world.gridlet].requester
+            world.post(w.MISSING, LOST_LOOKUP_S, requester, world.gridlet, 0, 0, 0.0)
+
+    @compiled
+    def hear(self) -> None:
+        """At the requester: a poll is due, or an answer has come."""
+        world, node = self.world, self.world.node
+        task, estimate = self.tasks[self.task_of(world.gridlet)], self.estimates[node]
+        has_result = world.kind == w.FOUND or world.kind == w.RESULT
+        if task.state != WAITING or not (has_result or world.gridlet == task.attempt):
+            return
+        if world.value > 0:
+            estimate.lookups += 1
+            estimate.route_s += (world.value - estimate.route_s) / estimate.lookups
+        attempt, wait_s = world.attempts[task.attempt], 0.0
+        if has_result:
+            estimate.results += 1
+            estimate.hops += (task.hops - estimate.hops) / estimate.results
+            self.close(COLLECTED, w.COLLECTED)
+            return
+        if world.kind == w.POLL and world.tag == NONE:  # it has just left: formula 2
+            wait_s = world.nodes.network.delay(node, attempt.first_hop)
+            wait_s += world.processing_s + estimate.route_s
+        elif attempt.holder == node:  # it is back, so there is nothing to ask for
+            wait_s = world.processing_s
+        elif world.kind == w.POLL and self.uses_past:
+            world.transmit(w.LOOKUP, node, world.gridlet, 0, 0, world.now())
+            return
+        elif attempt.retries < self.retries:  # formula 3
+            attempt.retries += 1
+            wait_s = self.mean_hop_s() * estimate.hops
+            if not self.uses_past:  # as long as a lookup would have taken
+                wait_s += 2 * estimate.route_s
+        else:
+            self.fail()
+            return
+        world.post(w.POLL, wait_s, node, world.gridlet, 0, 0, 0.0)
+
+    @compiled
+    def mean_hop_s(self) -> float:
+        world, total, count = self.world, 0.0, 0
+        for slot in range(world.neighbours.shape[1]):
+            if world.neighbours[world.node, slot] != NONE:
+                total += world.delays[world.node, slot]
+                count += 1
+        return total / count if count else LOST_LOOKUP_S
+
+    @compiled
+    def fail(self) -> None:
+        """Give up on an attempt. It cannot be called back, so it may still run."""
+        world, again = self.world, self.world.gridlet + len(self.tasks)
+        self.failures += 1
+        if again < len(world.attempts):
+            world.notify(w.FAILED, NONE, world.gridlet, NONE)
+            self.tasks[self.task_of(again)].attempt = again
+            world.post(w.SUBMIT, 0.0, world.node, again, 0, 0, 0.0)
+        else:
+            self.close(ABANDONED, w.FAILED)
+
+    @compiled
+    def close(self, state: int, hook: int) -> None:
+        task = self.tasks[self.task_of(self.world.gridlet)]
+        task.state, task.ended_s = state, self.world.now()
+        self.open -= 1
+        self.world.notify(hook, NONE, task.attempt, NONE)

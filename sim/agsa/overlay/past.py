@@ -1,0 +1,122 @@
+"""PAST (Rowstron and Druschel 2001): replicated storage on an overlay that routes keys."""
+
+import numpy as np
+
+from agsa.kernel.arrays import Int32s, Int32Table, Ints
+from agsa.kernel.compile import compiled
+from agsa.kernel.struct import Struct
+from agsa.overlay.topology import Overlay
+
+
+class Past(Struct):
+    """An item is kept by its key's owner and the owner's first heirs: `replicas` nodes in all."""
+
+    overlay: Overlay
+    replicas: int
+    keys: Ints  # of each item
+    items: Int32Table  # a node's store, the least recently used first
+    counts: Int32s
+    holders: Int32s  # filled by `list_holders`
+    moving: Int32s
+    evictions: int
+
+    def __init__(self, overlay: Overlay, keys: Ints, replicas: int, storage: int) -> None:
+        total = len(overlay.nodes.ids)
+        super().__init__(
+            overlay=overlay,
+            replicas=replicas,
+            keys=keys,
+            items=np.zeros((total, storage), np.int32),
+            counts=np.zeros(total, np.int32),
+            holders=np.zeros(replicas, np.int32),
+            moving=np.zeros(storage, np.int32),
+        )
+
+    @compiled
+    def place_of(self, node: int, item: int) -> int:
+        """Where the node has the item; −1 if it does not."""
+        for place in range(self.counts[node]):
+            if self.items[node, place] == item:
+                return place
+        return -1
+
+    @compiled
+    def discard(self, node: int, place: int) -> None:
+        self.counts[node] -= 1
+        for later in range(place, self.counts[node]):
+            self.items[node, later] = self.items[node, later + 1]
+
+    @compiled
+    def put(self, node: int, item: int) -> None:
+        """Store an item, or mark it as just used."""
+        place = self.place_of(node, item)
+        if place >= 0 or self.counts[node] == self.items.shape[1]:
+            self.evictions += place < 0
+            self.discard(node, max(place, 0))
+        self.items[node, self.counts[node]] = item
+        self.counts[node] += 1
+
+    @compiled
+    def get(self, node: int, item: int) -> bool:
+        """Whether the node has the item. That counts as a use."""
+        has = self.place_of(node, item) >= 0
+        if has:
+            self.put(node, item)
+        return has
+
+    @compiled
+    def list_holders(self, owner: int, item: int) -> int:
+        """Fill `holders` with the owner and its heirs, and count them."""
+        count = min(self.replicas, 1 + self.overlay.peers(owner, self.keys[item]))
+        self.holders[0] = owner
+        for place in range(1, count):
+            self.holders[place] = self.overlay.nodes.found[place - 1]
+        return count
+
+    @compiled
+    def owner_from(self, node: int, item: int) -> int:
+        """Route to the item's owner at once, as upkeep does."""
+        previous = node
+        for _ in range(self.overlay.hop_limit()):
+            following = self.overlay.next_hop(node, self.keys[item], previous)
+            if following == node:
+                break
+            node, previous = following, node
+            self.overlay.nodes.messages += 1
+        return node
+
+    @compiled
+    def hand_over(self, node: int, let_go: bool) -> None:
+        """Copy the node's items to those who should hold them now.
+
+        With `let_go` it drops what is no longer its own, which is safe only on a repaired overlay.
+        """
+        nodes, start, stored = self.overlay.nodes, node, self.counts[node]
+        if stored and not nodes.alive[node]:  # it is leaving, so another routes for it
+            start = nodes.found[0] if self.overlay.peers(node, nodes.ids[node]) else nodes.anyone()
+        for place in range(stored):
+            self.moving[place] = self.items[node, place]
+        for item in self.moving[:stored]:
+            is_own = False
+            for holder in self.holders[: self.list_holders(self.owner_from(start, item), item)]:
+                is_own |= holder == node
+                if self.place_of(holder, item) < 0:
+                    self.put(holder, item)
+                    nodes.messages += 1
+            if let_go and not is_own:
+                self.discard(node, self.place_of(node, item))
+
+    @compiled
+    def welcome(self, node: int) -> None:
+        """The nodes next to a new one give it its share. Only a node that has joined gets any."""
+        nodes = self.overlay.nodes
+        for place in range(self.overlay.peers(node, nodes.ids[node])):
+            self.overlay.peers(node, nodes.ids[node])  # again: a hand-over uses `found`
+            self.hand_over(nodes.found[place], False)
+
+    @compiled
+    def restore(self, let_go: bool) -> None:
+        """Every node checks its items, so that each has its replicas again."""
+        nodes = self.overlay.nodes
+        for place in range(nodes.count):
+            self.hand_over(nodes.members[place], let_go)

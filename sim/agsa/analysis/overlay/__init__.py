@@ -1,0 +1,1 @@
+"""Tables and claims for studies of kind `overlay`."""

@@ -1,0 +1,49 @@
+"""Selections, means and paired ratios of an overlay study's runs."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from agsa.analysis.claims import MissingRuns
+from agsa.analysis.comparisons import both_ways, compare
+from agsa.analysis.paired import t_quantile
+
+
+def only(frame: pl.DataFrame, **wanted: object) -> pl.DataFrame:
+    """The rows with these values; a list needs rows for each of its items."""
+    for name, value in wanted.items():
+        values = value if isinstance(value, list) else [value]
+        if name not in frame or not set(values) <= set(frame[name]):
+            raise MissingRuns(f"It needs runs whose {name} is {' and '.join(map(str, values))}.")
+        frame = frame.filter(pl.any_horizontal(pl.col(name) == one for one in values))
+    return frame
+
+
+def means(frame: pl.DataFrame, value: str, by: Sequence[str]) -> pl.DataFrame:
+    """The mean of a column in each group, in order, and its 95% interval as `low` and `high`."""
+    column = pl.col(value).cast(pl.Float64)
+    groups = (
+        frame.group_by(by)
+        .agg(column.sort().mean(), error=column.sort().std() / pl.len().sqrt(), count=pl.len())
+        .sort(by)
+    )
+    half = (pl.col("error") * t_quantile(groups["count"].to_numpy().astype(int))).fill_nan(None)
+    return groups.select(*by, value, low=pl.col(value) - half, high=pl.col(value) + half)
+
+
+def mean_by(frame: pl.DataFrame, value: str, key: str) -> dict:
+    return dict(means(frame, value, [key]).select(key, value).iter_rows())
+
+
+def ratios(frame: pl.DataFrame, value: str, a: str, b: str) -> pl.DataFrame:
+    """Strategy a ÷ strategy b in each scenario, in the order of the rows, with the verdict on a."""
+    pair = only(frame, strategy=[a, b])
+    tested = both_ways(compare(pair, value, "strategy")).filter(a=a)
+    order = pair.select("scenario").unique(maintain_order=True)
+    return order.join(tested, on="scenario", maintain_order="left")
+
+
+def span(values: pl.Series | Sequence[float], style: str = ".2f") -> str:
+    """As in "1.32–1.38"."""
+    low, high = format(min(values), style), format(max(values), style)
+    return low if low == high else f"{low}{' to ' if low[0] in '+-' else '–'}{high}"

@@ -1,0 +1,1 @@
+"""Further sections, for each published work."""

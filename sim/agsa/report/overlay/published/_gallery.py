@@ -1,0 +1,19 @@
+"""What the galleries share."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from agsa.analysis.claims import MissingRuns
+from agsa.report.content import Block
+
+Source = TypeVar("Source")
+
+
+def available(makers: Iterable[Callable[[Source], Block]], source: Source) -> list[Block]:
+    """The exhibits for which a study, perhaps cut down, has the runs."""
+    blocks = []
+    for make in makers:
+        with contextlib.suppress(MissingRuns):
+            blocks.append(make(source))
+    return blocks

@@ -1,0 +1,1 @@
+"""Studies of kind `overlay`: routing, and the discovery of resources."""

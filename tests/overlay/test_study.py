@@ -1,0 +1,182 @@
+import re
+from pathlib import Path
+
+import polars as pl
+import pytest
+import yaml
+
+from agsa.analysis.analyse import analyse
+from agsa.analysis.database import Database
+from agsa.errors import AgsaError
+from agsa.report import build
+from agsa.report.content import Exhibit
+from agsa.study.inline import run_inline
+from agsa.study.load import load_study, parse_study
+from agsa.study.overlay.sweeps import Lookups, Workload
+
+STUDIES = Path(__file__).parents[2] / "config" / "studies"
+SMALL = {"nodes": 40, "requesters": 4, "gridlets": 30}
+
+
+def study(folder=Path(), **keys):
+    return parse_study({"kind": "overlay", "replications": 2} | keys, folder / "study.yaml")
+
+
+def results(chosen):
+    connection = run_inline(chosen)
+    analyse(connection, chosen)
+    return Database(connection)
+
+
+def exhibits(db, chosen):
+    blocks = (block for section in build.sections(db, chosen) for block in section.blocks)
+    return {block.name: block for block in blocks if isinstance(block, Exhibit)}
+
+
+def verdicts(db):
+    return dict(db.table("claims").select("id", "verdict").iter_rows())
+
+
+def test_a_routing_study_recommends_pastry_and_skips_what_routes_no_keys():
+    chosen = study(
+        replications=8, overlays=["chord", "pastry", "random"], routing={"nodes": [200, 400]}
+    )
+    db = results(chosen)
+    assert (
+        exhibits(db, chosen)["advice"].data["best", "verdict"].rows() == [("pastry", "worse")] * 2
+    )
+    assert set(db.table("skipped")["overlay"]) == {"random"}
+    assert db.table("hop_counts")["lookups"].sum() == db.table("runs")["lookups"].sum()
+
+
+def test_results_depend_on_no_list_order_and_no_other_block():
+    block = SMALL | {"load": [0.5, 1.5]}
+    one = results(study(strategies=["gigi", "central"], workloads=block)).table("runs")
+    blocks = [SMALL | {"name": "other"}, block | {"load": [1.5, 0.5]}]
+    other = results(study(strategies=["central", "gigi"], workloads=blocks)).table("runs")
+    assert one.equals(other.filter(pl.col("experiment").is_null()))
+
+
+def test_adding_a_strategy_or_editing_a_matrix_reruns_only_its_jobs(tmp_path):
+    def keys(strategies):
+        blocks = {"network": ["plane", "rtt.csv"]}
+        return {s.key for s in study(tmp_path, strategies=strategies, workloads=blocks).shards()}
+
+    (tmp_path / "rtt.csv").write_text("0,20\n20,0\n")
+    before = keys(["gigi"])
+    assert len(keys(["central", "gigi"]) - before) == 2
+    (tmp_path / "rtt.csv").write_text("0,300\n300,0\n")
+    assert len(keys(["gigi"]) - before) == 1
+
+
+def test_a_matrix_sets_the_delays(tmp_path):
+    (tmp_path / "rtt.csv").write_text("0,100\n300,0\n")
+    pair = {"nodes": 2, "requesters": 1, "gridlets": 1, "results": "direct", "network": "rtt.csv"}
+    db = results(study(tmp_path, strategies="gigi", workloads=pair))
+    assert db.table("runs")["completion_s"].to_list() == pytest.approx([2.2, 2.2])
+    assert "averaged" in db.value("SELECT text FROM notes")
+
+
+def test_a_strategy_that_gives_up_is_not_recommended(tmp_path):
+    name = "<b>&_%$.py"
+    (tmp_path / name).write_text(
+        "from agsa.overlay.strategy import Strategy\n"
+        "class Idle(Strategy):\n    def place(self, world): pass\n"
+    )
+    chosen = study(tmp_path, objective="messages", strategies=["gigi", name], workloads=SMALL)
+    db = results(chosen)
+    assert exhibits(db, chosen)["advice"].data["best"].to_list() == ["gigi"]
+    build.write_figures(db.connection, chosen, tmp_path)
+    build.write_page(db.connection, chosen, tmp_path)
+    page = (tmp_path / "index.html").read_text()
+    assert "stalled" in page
+    assert "&lt;b&gt;&amp;_%$.py" in page
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({}, "Give 'routing'"),
+        ({"workloads": {"gridlet": 5}}, "Did you mean 'gridlets'"),
+        ({"workloads": {"nodes": [1000, 50]}}, "100 requesters do not fit in 50 nodes"),
+        ({"workloads": {"nodes": 10**8}}, "nodes.*less than or equal to 4000000"),
+        ({"workloads": {"gridlets": 5, "demand": 1}}, "not both"),
+        ({"workloads": {"network": "torus"}}, "not plane or sphere"),
+        ({"workloads": {"overlay": "cord"}}, "Did you mean 'chord'"),
+        ({"workloads": [SMALL, SMALL]}, "Two blocks"),
+        ({"workloads": SMALL, "overlays": "chord"}, "write 'overlay'"),
+        ({"workloads": SMALL, "strategies": "gigi:proximity=2"}, "less than or equal to 1"),
+        ({"routing": {"failed_share": 1}}, "no node is left"),
+        ({"routing": {"nodes": 9}, "objective": "messages"}, "mean_hops or stretch"),
+    ],
+)
+def test_a_mistake_in_a_study_is_named(keys, cause):
+    with pytest.raises(AgsaError, match=cause):
+        run_inline(study(**keys))
+
+
+def miniature(name, **changes):
+    """A shipped study, with some keys of every block replaced."""
+    content = yaml.safe_load((STUDIES / f"{name}.yaml").read_text())
+    for block in content.get("workloads") or content["routing"]:
+        block.update({key: change(block) for key, change in changes.items()})
+    return parse_study(content, STUDIES / f"{name}.yaml")
+
+
+def test_the_gigi_study_judges_every_claim_and_draws_every_figure(tmp_path):
+    chosen = miniature(
+        "gigi",
+        replications=lambda block: 1,
+        nodes=lambda block: 100 if "resize" in block else 600,
+        requesters=lambda block: {"base": [1, 500], "scale": 20}.get(
+            block["name"], block.get("requesters")
+        ),
+        resize=lambda block: [size // 5 for size in block.get("resize", [])],
+    )
+    db = results(chosen)
+    judged = verdicts(db)
+    assert len(judged) == 10
+    assert "not evaluated" not in judged.values()
+    assert (judged["G1"], judged["G3"]) == ("reproduced", "reproduced")
+    assert {f"figura-{n}" for n in range(15, 29)} | {"tabela-5"} <= set(exhibits(db, chosen))
+    build.write_figures(db.connection, chosen, tmp_path, only="figura-28")
+    assert (tmp_path / "figures" / "figura-28.pdf").is_file()
+
+
+def test_the_discovery_claims_follow_the_runs():
+    chosen = miniature(
+        "discovery", nodes=lambda _: 150, gridlets=lambda _: 100, replications=lambda _: 7
+    )
+    connection = run_inline(chosen)
+    connection.execute(
+        "UPDATE runs SET completion_s = 99 WHERE strategy = 'rendezvous' AND load > .9"
+    )
+    analyse(connection, chosen)
+    db = Database(connection)
+    assert verdicts(db) == {"D1": "reproduced", "D2": "reproduced", "D3": "not reproduced"}
+    assert "completion-s-by-load" in exhibits(db, chosen)
+
+
+@pytest.mark.parametrize("claims", ["routing", "gigi", "discovery"])
+@pytest.mark.parametrize("keys", [{"routing": {"nodes": 30}}, {"workloads": SMALL}])
+def test_claims_without_their_runs_are_not_evaluated(claims, keys):
+    one = {"overlays": "can"} if "routing" in keys else {"strategies": "gigi"}
+    chosen = study(claims=claims, **keys, **one)
+    db = results(chosen)
+    assert set(verdicts(db).values()) == {"not evaluated"}
+    assert "summary" in exhibits(db, chosen)
+
+
+def test_the_shipped_routing_study_has_the_published_sizes():
+    sizes = {case.settings["nodes"] for case in load_study(STUDIES / "routing.yaml").cases()}
+    assert {1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000} <= sizes
+
+
+def test_the_documented_studies_load_and_every_key_is_documented():
+    page = (STUDIES.parents[1] / "docs" / "overlays.md").read_text()
+    examples = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    counts = [parse_study(yaml.safe_load(text)).run_count() for text in examples]
+    assert counts == [4 * 4 * 30, 3 * 5 * 30]
+    assert [
+        key for key in Workload.model_fields | Lookups.model_fields if f"`{key}`" not in page
+    ] == []

@@ -151,11 +151,13 @@ def patch_legend(canvas: Canvas, colours: Mapping[str, str]) -> None:
     legend(canvas, {name: Patch(facecolor=colour) for name, colour in colours.items()})
 
 
-def label_rows(axes: Axes, labels: Sequence[str]) -> None:
-    """Name rows 0, 1, … of a plot from the top down."""
-    wrapped = [textwrap.fill(short(label, 84), 48) for label in labels]
+def label_rows(axes: Axes, labels: Sequence[str], step: int = 1) -> None:
+    """Name rows 0, step, 2 × step, … of a plot from the top down."""
+    wrapped = [textwrap.fill(short(label, 84), 48) for label in labels[::step]]
     small = any("\n" in label for label in wrapped)
-    axes.set_yticks(range(len(labels)), wrapped, size=6.5 if small else None, linespacing=1.0)
+    axes.set_yticks(
+        range(0, len(labels), step), wrapped, size=6.5 if small else None, linespacing=1.0
+    )
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(False, axis="y")
 

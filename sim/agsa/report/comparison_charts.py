@@ -16,6 +16,7 @@ from agsa.report.theme import FAINT, INK, MUTED
 
 MOST_INTERVALS = 72  # beyond, ratios are drawn as a table of shades
 MOST_NAMED_ROWS = 50
+_MOST_STEPS = 500  # of a profile; more would be finer than a pixel
 
 
 def intervals(field: Field, canvas: Canvas, standings: pl.DataFrame) -> None:
@@ -138,6 +139,7 @@ def performance_profiles(field: Field, canvas: Canvas, points: pl.DataFrame) -> 
     axes, points = canvas.subplots(), points.filter(pl.col("factor").is_finite())
     end = max(points["factor"].to_numpy().max() ** 1.05, 1.02)
     for (policy,), own in points.group_by(field.policy, maintain_order=True):
+        own = own.reverse().gather_every(-(-len(own) // _MOST_STEPS)).reverse()
         shares = [0, *(100 * own["share"]), 100 * own["share"][-1]]
         look = field.palette.line(policy)
         axes.step(

@@ -43,7 +43,7 @@ def section(field: Field) -> Section:
                 name="winners",
                 title="Which scheduler to use where",
                 caption="A cell is a scenario. Among equivalent schedulers it shows the least "
-                "wasteful. A hollow mark leads, but the data do not set it apart from every rival.",
+                "wasteful. In a pale cell it leads, but is not set apart from every rival.",
                 data=field.scenarios.join(
                     picks.select("scenario", "scheduler", "status"), on="scenario", how="left"
                 ),

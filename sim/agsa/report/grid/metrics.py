@@ -14,6 +14,7 @@ from agsa.report.field import Field
 from agsa.report.theme import INK
 
 _MOST_PANELS, _MOST_SITES, _MOST_BARS, _MOST_IN_SITES = 9, 12, 200, 4
+_MOST_POINTS = 200
 
 
 def section(field: Field) -> Section:
@@ -73,7 +74,7 @@ def _over_sweep(field: Field) -> list[Block]:
     log += "y" * bool((scores["value"] > 0).all())
     others = [name for name in names if name != x]
     lines = scenarios.select(others).n_unique() if others else 1
-    if len(scenarios) < 2 * lines:  # most lines would be a single point
+    if len(scenarios) < 2 * lines or scenarios[x].n_unique() > _MOST_POINTS:  # no lines to read
         return []
     caption = "Bands are 95% intervals of each scheduler's own value; verdicts use paired ratios."
     while others and scenarios.select(others).n_unique() > _MOST_PANELS:

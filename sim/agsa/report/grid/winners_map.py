@@ -12,6 +12,7 @@ from agsa.report import charts, words
 from agsa.report.field import Field
 
 _MOST_COLUMNS, _MOST_ROWS = 26, 60
+_MOST_MARKS = _MOST_COLUMNS * _MOST_ROWS
 
 
 def draw(field: Field, canvas: Canvas, picks: pl.DataFrame) -> None:
@@ -23,20 +24,28 @@ def draw(field: Field, canvas: Canvas, picks: pl.DataFrame) -> None:
         x, y = own["column"].to_numpy(), own["row"].to_numpy()
         firm = (own["status"] != UNDECIDED).to_list()
         tints = [(colour, 0.22 if decided else 0.07) for decided in firm]
+        if len(cells) > _MOST_MARKS:  # colour alone, as pixels
+            shades = [(colour, 1.0 if decided else 0.3) for decided in firm]
+            charts.strips(axes, y, x - 0.5, x + 0.5, 1, facecolors=shades, rasterized=True)
+            continue
         charts.strips(axes, y, x - 0.48, x + 0.48, 0.9, facecolors=tints)
         faces = [colour if decided else "white" for decided in firm]
         marker = field.palette.marker(name)
         axes.scatter(x - 0.36 * named, y, 26, marker=marker, facecolors=faces, edgecolors=colour)
         for a, b in zip(x, y, strict=True) if named else ():
             axes.text(a - 0.27, b, name, va="center_baseline", fontsize=8, in_layout=False)
-    charts.label_rows(axes, rows)
+    charts.label_rows(axes, rows, math.ceil(len(rows) / _MOST_ROWS))
+    step = math.ceil(len(columns) / _MOST_COLUMNS)
     slanted = max(map(len, columns)) * len(columns) > 80
     slant: dict = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axes.set_xticks(range(len(columns)), [charts.short(c, 28) for c in columns], **slant)
+    heads = [charts.short(label, 28) for label in columns[::step]]
+    axes.set_xticks(range(0, len(columns), step), heads, **slant)
     axes.set(xlim=(-0.5, len(columns) - 0.5), xlabel=textwrap.fill(label, 70))
     axes.grid(False)
     axes.spines[:].set_visible(False)
-    canvas.set_figheight(0.9 + 0.6 * slanted + len(rows) * (0.3 if len(rows) <= 20 else 0.2))
+    canvas.set_figheight(
+        0.9 + 0.6 * slanted + min(len(rows), _MOST_ROWS) * (0.3 if len(rows) <= 20 else 0.2)
+    )
     if not named:
         charts.line_legend(canvas, field.palette, winners)
 
@@ -62,7 +71,7 @@ def _laid_out(
     place = pl.int_range(pl.len())
     if len(cells) <= _MOST_ROWS:
         return cells.with_columns(row=place, column=0), cells["scenario"].to_list(), [""], ""
-    width = max(20, math.isqrt(len(cells)))
+    width = max(_MOST_COLUMNS - 1, math.isqrt(len(cells)))
     cells = cells.with_columns(row=place // width, column=place % width)
     rows = [f"{start:,}" for start in range(0, len(cells), width)]
     return cells, rows, [f"+{k}" for k in range(width)], "Scenarios, by position in the study"

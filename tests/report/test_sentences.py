@@ -56,7 +56,21 @@ def test_noise_is_not_called_equality():
 
 def test_equivalence_is_said_with_the_margin():
     text = said(made_up(["wq", "wqr"], noise=0.001, margin=0.02))
-    assert text.startswith("These schedulers are equivalent, to within 2% of makespan. wq wastes")
+    assert text.startswith("These schedulers are equivalent, to within 2% of makespan. Take wq")
+
+
+def test_schedulers_that_never_meet_are_not_called_equivalent():
+    def part(tables):
+        own = (pl.col("scenario") == "tasks=1") == (pl.col("scheduler") == "wq")
+        tables.update({name: tables[name].filter(own) for name in ("runs", "site_runs")})
+
+    text = said(made_up(["wq", "wqr"], {"tasks": [1, 2]}, change=part))
+    assert text.startswith("No two schedulers could run the same scenario")
+
+
+def test_of_two_equal_schedulers_the_blind_one_is_recommended():
+    made = made_up(["maxmin", "wq", "olb"], factor=lambda name, _: 1 + (name == "olb"), noise=0)
+    assert said(made).startswith("Use wq.")
 
 
 def test_too_few_replications_recommend_nothing():

@@ -87,7 +87,7 @@ def interval(low: float | None, high: float | None) -> str:
     """The interval of a ratio, or nothing if the ratio is exact or has none."""
     if low is None or high is None or low == high:
         return ""
-    return f"ratio {ratio(low)}–{ratio(high)} at 95%"
+    return f"ratio {ratio(low)} to {ratio(high)} at 95%"
 
 
 def span(values: Iterable[float], show: Callable[[float], str] = number) -> str:

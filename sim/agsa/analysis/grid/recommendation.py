@@ -12,18 +12,19 @@ CLEAR, TIED, UNDECIDED = "clear", "tied", "undecided"
 def recommendations(db: Database) -> pl.DataFrame:
     """A row for each scenario: the scheduler, its lead over the next best, and its waste.
 
-    Among schedulers equivalent to the best, it takes the least wasteful, and then the one that
-    is at the top most often, so that the advice changes only where it has to.
+    Among schedulers equivalent to the best, it takes the least wasteful; then the one that is at
+    the top most often, so that the advice changes only where it has to; then a blind one.
     """
     standing = pl.col("standing")
     table = db.frame("""
-        SELECT scenario, scheduler, standing, ratio, wasted_fraction, wasted_core_h
-        FROM standings JOIN metrics USING (scenario, scheduler)
+        SELECT scenario, scheduler, standing, ratio, wasted_fraction, wasted_core_h, knows <> '' AS informed
+        FROM standings JOIN metrics USING (scenario, scheduler) JOIN schedulers USING (scheduler)
         ORDER BY scenario, ratio, scheduler""")
     top = table.filter(standing.is_in([BEST, EQUIVALENT]))
     picks = top.sort(
         pl.col("wasted_fraction").round(2),
         -pl.len().over("scheduler").cast(pl.Int64),
+        "informed",
         pl.col("ratio").log().mean().over("scheduler").round(9),
         "scheduler",
     ).unique("scenario", keep="first")
@@ -39,7 +40,7 @@ def recommendations(db: Database) -> pl.DataFrame:
         "scenario", "ratio", "low", "high", scheduler="a", next_best="b"
     )
     return (
-        picks.drop("standing", "ratio")
+        picks.drop("standing", "ratio", "informed")
         .join(field, on="scenario")
         .join(leads, on=["scenario", "scheduler", "next_best"], how="left")
         .sort("scenario")

@@ -33,7 +33,9 @@ def section(field: Field) -> Section:
     if len(field.policies) == 1:
         return Section("answer", "The answer", [_alone(field), *inputs.caveats(field)])
     picks = field.table("recommendations")
-    advice = [*_advice(field, picks), *_undecided(field, picks), *_blind(field)]
+    advice = []
+    if picks["next_best"].count():  # with no scheduler shown worse, the lead says all there is
+        advice = [*_advice(field, picks), *_undecided(field, picks), *_blind(field, picks)]
     advice += replication.headlines(field)
     blocks: list[Block] = [_lead(field, picks), *([Bullets(advice)] if advice else [])]
     blocks += [*too_few(field), *inputs.caveats(field)]
@@ -74,7 +76,7 @@ def _alone(field: Field) -> Text:
     return Text(
         *("Only ", Name(field.policies[0]), " ran, so there is nothing to compare. "),
         f"Its {field.measure} is {values} {field.unit}".rstrip() + ". ",
-        f"Its makespan is typically {bound:.2f} times the lower bound. " if bound else "",
+        f"A run typically takes {bound:.2f} times the lower bound. " if bound else "",
         f"It {_waste(field.db.table('metrics'))}. ",
         Link("Metrics", "agsa-metrics"),
     )
@@ -85,15 +87,7 @@ def _lead(field: Field, picks: pl.DataFrame) -> Text:
     decided, total = picks.filter(pl.col("status") != UNDECIDED), len(picks)
     standings = field.db.table("standings")
     if (standings["standing"] != WORSE).all():
-        if len(decided) < total:
-            first, *_, last = field.policies
-            verdict = Strong("The data do not decide between these schedulers.")
-            return Text(verdict, " ", Name(first), " leads. ", _against(field, first, last))
-        margin = words.margin(field.study.margin)
-        verdict = Strong(f"These schedulers are equivalent, to within {margin} of {field.measure}.")
-        cheapest = picks["scheduler"].mode().sort()[0]
-        return Text(verdict, " ", Name(cheapest), " wastes no more than any other.")
-
+        return _no_loser(field, picks)
     beaten = standings.filter(pl.col("standing") == WORSE)["scheduler"]
     alone = decided["scheduler"].unique().to_list()
     first = alone[0] if len(alone) == 1 and len(decided) == total else field.policies[0]
@@ -113,13 +107,33 @@ def _lead(field: Field, picks: pl.DataFrame) -> Text:
         scope = f" in any of the {total:,} scenarios" * (total > 1)
         opening = Text(Name(first), Strong(" is the safe choice:"), f" none beats it{scope}. ")
     rivals = [name for name in field.policies if name != first]
-    baseline = "wq" if "wq" in rivals else rivals[-1]
+    baseline = "wq" if "wq" in rivals[1:] else rivals[-1]
     waste = _waste(field.db.table("metrics").filter(pl.col("scheduler") == first))
     return Text(
         opening,
         _against(field, first, *dict.fromkeys([rivals[0], baseline])),
         f"It {waste}. ",
         Link("Ratios", "ratios"),
+    )
+
+
+def _no_loser(field: Field, picks: pl.DataFrame) -> Text:
+    """The lead of a study in which no scheduler is shown to be worse than the best."""
+    if not field.db.has("comparisons"):
+        return Text(
+            Strong("No two schedulers could run the same scenario,"), " so none is compared."
+        )
+    if UNDECIDED in picks["status"]:
+        first, *_, last = field.policies
+        scope = " in any one scenario" * (len(picks) > 1)
+        verdict = Strong(f"The data do not decide between these schedulers{scope}.")
+        return Text(
+            verdict, " None measures better than ", Name(first), ". ", _against(field, first, last)
+        )
+    margin, cheapest = words.margin(field.study.margin), _commonest(picks["scheduler"])[0]
+    return Text(
+        Strong(f"These schedulers are equivalent, to within {margin} of {field.measure}."),
+        *(" Take ", Name(cheapest), f", which {_waste(picks.filter(scheduler=cheapest))}."),
     )
 
 
@@ -190,7 +204,7 @@ def _undecided(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
     gaps = close["ratio"].drop_nulls()
     furthest = gaps.to_numpy().max(initial=1)
     yield Text(
-        *(Strong("The data do not decide"), " ", field.where(members)),
+        *(Strong("The data do not decide"), " the first place ", field.where(members)),
         *(". The contenders are ", words.names(_peers(field, members, INCONCLUSIVE))),
         f", whose measured {field.measure} is within {words.percent(furthest - 1)} of the best"
         * bool(furthest < 2),
@@ -198,11 +212,11 @@ def _undecided(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
     )
 
 
-def _blind(field: Field) -> Iterator[Text]:
+def _blind(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
     """What to use without estimates, if the leader needs them."""
     knows = dict(field.db.frame("SELECT scheduler, knows FROM schedulers").iter_rows())
     first, blind = field.policies[0], [name for name in field.policies if not knows[name]]
-    if blind and knows[first]:
+    if blind and knows[first] and first in picks["scheduler"]:
         waste = _waste(field.db.table("metrics").filter(scheduler=blind[0]))
         yield Text(
             *(Name(first), f" needs to know {words.listed(knows[first].split(', '))}. "),

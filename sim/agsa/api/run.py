@@ -76,14 +76,9 @@ class Run:
 
     def draw(self, folder: str | PathLike[str]) -> list[Path]:
         """Save the diagrams of scheduling order, arrival order and each site's machines."""
-        from agsa.report.files import save_figure
-        from agsa.report.grid.diagrams import figures
+        from agsa.report.grid.diagrams import save
 
-        # Each one's data is saved too, and a plain "machines.csv" could be the user's platform.
-        drawn, formats = figures(self._frames, prefix="diagram"), ("svg", "pdf")
-        for figure in drawn:
-            save_figure(figure, Path(folder), formats)
-        return [Path(folder, f"{figure.name}.{suffix}") for figure in drawn for suffix in formats]
+        return save(self._frames, Path(folder))
 
     @functools.cached_property
     def _frames(self) -> dict[str, pl.DataFrame]:

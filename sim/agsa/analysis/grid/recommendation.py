@@ -17,7 +17,8 @@ def recommendations(db: Database) -> pl.DataFrame:
     """
     standing = pl.col("standing")
     table = db.frame("""
-        SELECT scenario, scheduler, standing, ratio, wasted_fraction, wasted_core_h, knows <> '' AS informed
+        SELECT scenario, scheduler, standing, ratio, wasted_fraction, wasted_core_h,
+            knows <> '' AS informed
         FROM standings JOIN metrics USING (scenario, scheduler) JOIN schedulers USING (scheduler)
         ORDER BY scenario, ratio, scheduler""")
     top = table.filter(standing.is_in([BEST, EQUIVALENT]))

@@ -91,12 +91,7 @@ DIAGRAMS: dict[str, tuple[Diagram, str, str]] = {
 }
 
 
-def figures(frames: Frames, prefix: str = "", title: str = "") -> list[Figure]:
-    """The three diagrams of a run."""
-    return side_by_side({title: frames}, prefix)
-
-
-def side_by_side(runs: Mapping[str, Frames], prefix: str = "", caption: str = "") -> list[Figure]:
+def side_by_side(runs: Mapping[str, Frames], prefix: str) -> list[Figure]:
     """The three diagrams, each with a titled plot for every run, on one scale of time."""
     data = pl.concat(
         frames["copies"].select(pl.lit(title).alias("run"), pl.all())
@@ -104,9 +99,9 @@ def side_by_side(runs: Mapping[str, Frames], prefix: str = "", caption: str = ""
     )
     return [
         Figure(
-            name=f"{prefix.removesuffix('-')}-{name}" if prefix else name,
+            name=f"{prefix}-{name}",
             title=title,
-            caption=f"{caption} {reading}".strip(),
+            caption=reading,
             data=data,
             draw=functools.partial(_draw, diagram, runs),
         )
@@ -114,11 +109,9 @@ def side_by_side(runs: Mapping[str, Frames], prefix: str = "", caption: str = ""
     ]
 
 
-def save(
-    frames: Frames, folder: Path, title: str = "", formats: Sequence[str] = ("svg", "pdf")
-) -> list[Path]:
+def save(frames: Frames, folder: Path, formats: Sequence[str] = ("svg", "pdf")) -> list[Path]:
     """Write the three diagrams of a run, and their data. Returns the pictures' files."""
-    drawn = figures(frames, title=title)
+    drawn = side_by_side({"": frames}, "diagram")  # a plain machines.csv could be the user's own
     for figure in drawn:
         save_figure(figure, folder, formats)
     return [folder / f"{figure.name}.{suffix}" for figure in drawn for suffix in formats]

@@ -99,7 +99,7 @@ def test_a_strategy_that_gives_up_is_not_recommended(tmp_path):
         ({}, "Give 'routing'"),
         ({"workloads": {"gridlet": 5}}, "Did you mean 'gridlets'"),
         ({"workloads": {"nodes": [1000, 50]}}, "100 requesters do not fit in 50 nodes"),
-        ({"workloads": {"nodes": 10**8}}, "nodes.*less than or equal to 4000000"),
+        ({"workloads": {"nodes": 10**8}}, "nodes.*less than or equal to 1000000"),
         ({"workloads": {"gridlets": 5, "demand": 1}}, "not both"),
         ({"workloads": {"network": "torus"}}, "not plane or sphere"),
         ({"workloads": {"overlay": "cord"}}, "Did you mean 'chord'"),

@@ -5,9 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from agsa.overlay import MAX_NODES
-
-MAX_GRIDLETS = 5_000_000
+MAX_NODES = 1_000_000  # each holds far more than it does for routing alone
+MAX_GRIDLETS = 2_000_000
 
 # Units of CPU, memory and bandwidth. The dissertation gives the values of `high` and `low` only.
 COST_PROFILES = {

@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from agsa.errors import AgsaError
 from agsa.kernel.arrays import Int32s, Int32Table, Ints, IntTable
-from agsa.kernel.indexes import OutOfRoom
 from agsa.kernel.queue import NONE
 from agsa.overlay.nodes import KEY_BITS
 from agsa.overlay.topology import Topology, compiled_topology
@@ -160,7 +160,7 @@ class Can(Topology):
                 is_new &= self._adjacent[node, place] != other
             if is_new:
                 if max(self._degree[node], self._degree[other]) == self._most_links:
-                    raise OutOfRoom
+                    raise AgsaError("A zone of CAN has more neighbours than it can hold.")
                 self._adjacent[node, self._degree[node]] = other
                 self._adjacent[other, self._degree[other]] = node
                 self._degree[node] += 1

@@ -16,7 +16,7 @@ from pydantic import (
 
 from agsa.kernel.spec import Spec
 from agsa.overlay import MAX_NODES, SHAPES
-from agsa.overlay.scenario import NodeCount, Scenario, Share
+from agsa.overlay.scenario import Scenario, Share
 from agsa.study.kind import MAX_RUNS, Axis, Section
 
 MAX_SCENARIOS = 10_000  # in one block
@@ -84,7 +84,7 @@ class Sweep(Section):
 class Lookups(Sweep):
     """Random keys, looked up from random nodes."""
 
-    nodes: Axis[NodeCount] = Field(default=[1000])
+    nodes: Axis[Annotated[int, Field(ge=2, le=MAX_NODES)]] = Field(default=[1000])
     lookups: Axis[Annotated[int, Field(ge=1, le=10**9)]] = Field(default=[10_000])
     joined_share: Axis[Annotated[float, Field(ge=0, le=1000)]] = Field(default=[0.0])
     """Before the lookups, this many more nodes join one by one, as a multiple of `nodes`."""

@@ -15,7 +15,6 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 class Project:
     def __init__(self, folder, site):
         self.folder, self.site = folder, site
-        self.environment = {}
         folder.mkdir(exist_ok=True)
 
     def __truediv__(self, path):
@@ -50,7 +49,7 @@ class Project:
         return subprocess.Popen(
             [*before, sys.executable, "-P", "-m", module, *arguments],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.site)} | self.environment,
+            env=os.environ | {"PYTHONPATH": str(self.site), "PYTHONDONTWRITEBYTECODE": ""},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

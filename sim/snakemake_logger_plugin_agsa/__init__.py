@@ -14,6 +14,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 # Snakemake's routine remarks. Its own log, in .snakemake/log, keeps them.
 _ROUTINE = (
+    "Activating conda",
     "Assuming unrestricted",
     "Building DAG",
     "Complete log",
@@ -44,6 +45,7 @@ class LogHandler(LogHandlerBase):
         self.done, self.total = 0, 0
         self.last_line_at = time.monotonic()
         self.on_terminal = sys.stderr.isatty() and not self.common_settings.dryrun
+        logging.raiseExceptions = False  # on a full disk, each line would print a traceback
         self.closing = threading.Event()
         threading.Thread(target=self._keep_informed, daemon=True).start()
 

@@ -21,16 +21,20 @@ def test_runs_killed_at_random_moments_lose_nothing(finished):
     expected = finished.tables()
     moments = random.Random(1)
     for kill in range(KILLS):
-        finished.write("prices.py", f"FACTOR = 2  # {kill // 3}")  # new work, the same results
+        finished.write("prices.py", f"FACTOR = 2  # {kill // 2}")  # new work, the same results
         process = finished.start("agsa", "run", "study.yaml", start_new_session=True)
-        process.stdout.readline()  # the first job has finished
+        for _ in range(moments.randint(1, 5)):  # so many jobs finish, however slow the machine
+            process.stdout.readline()
         with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(moments.uniform(0, 2.5))
+            process.wait(moments.uniform(0, 0.6))
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
-        assert finished.tables() == expected
-        assert (finished / PAGE).read_text().rstrip().endswith("</html>")
+        # In the instant of its renaming, a result is whole but still in the work folder.
+        database = "study" if (finished / "results/study.duckdb").exists() else "work/study/next"
+        page = PAGE if (finished / PAGE).exists() else "results/work/study/next.html"
+        assert finished.tables(database) == expected
+        assert (finished / page).read_text().rstrip().endswith("</html>")
     before = finished.finished_shards()
     finished.run()
     after = finished.finished_shards()

@@ -33,10 +33,12 @@ def test_undoing_an_edit_undoes_its_results(finished):
     assert finished.query(margin) == [("0.01",)]
 
 
-def test_adding_a_policy_runs_only_it(finished):
+def test_adding_a_policy_or_a_study_runs_only_it(finished):
     finished.write("free.py", "def cost(size): return 1.0")
     finished.write_toy_study("free.py, plain.py, dear.py")
-    assert simulated(finished.run("-n")) == ["free.py on large.txt", "free.py on small.txt"]
+    finished.write("other.yml", "{kind: toy, rules: dear.py, data: small.txt}")
+    due = ["dear.py on small.txt", "free.py on large.txt", "free.py on small.txt"]
+    assert simulated(finished.run("other.yml", "-n")) == due
 
 
 def test_removing_a_policy_removes_its_rows(finished):

@@ -88,6 +88,8 @@ def _own_study(
     # Without checkpoints, a task must fit between two failures.
     longest_s = max(float(times_s.max()), 1e-3)
     schedulers = ["wq", "wqr", "wqr:copies=3", "late", "mct", "minmin", "maxmin"]
+    if workload.edges is not None:
+        schedulers += ["heft", "peft"]
     return Template((STARTER / "own_data.yaml").read_text("utf-8")).substitute(
         title=as_yaml(f"Which scheduler for {tasks.name}?"),
         replications=30 if len(workload) <= LARGE else 12,

@@ -21,6 +21,8 @@ _MARK = b'<meta name="generator" content="agsa"'
 def claim() -> None:
     """Lock this folder until the process ends, however it ends, and sweep up after earlier runs."""
     WORK.mkdir(parents=True, exist_ok=True)
+    if shutil.disk_usage(WORK).free < 1_000_000:
+        raise AgsaError("The disk is full. Free some space and run again.")
     try:
         fcntl.flock(os.open(WORK / ".lock", os.O_CREAT | os.O_RDWR), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -1,6 +1,8 @@
 """Start the workflow that ships with the package."""
 
+import itertools
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -30,10 +32,13 @@ def launch(
 
 def run_and_exit(study: Path, cores: str, flags: Sequence[str]) -> None:
     """Become Snakemake, so that whatever stops this process stops the run."""
-    load_study(study)  # a mistake shows at once, without waiting for Snakemake to load
+    more = list(itertools.takewhile(re.compile(r"[^-].*\.ya?ml").fullmatch, flags))
+    files, flags = [str(study), *more], flags[len(more) :]
+    for file in files:
+        load_study(file)  # a mistake shows at once, without waiting for Snakemake to load
     from snakemake.cli import main
 
-    arguments = ["--config", f"studies={json.dumps([str(study)], ensure_ascii=False)}"]
+    arguments = ["--config", f"studies={json.dumps(files, ensure_ascii=False)}"]
     arguments += ["--workflow-profile", "none", *_default_flags()]
     arguments += ["--snakefile", str(resource("workflow/Snakefile")), "--cores", cores]
     main([*arguments, *_with_shipped_profile(flags)])

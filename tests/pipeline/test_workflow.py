@@ -1,6 +1,8 @@
 """The workflow's targets and conventions."""
 
 import shutil
+import subprocess
+import sys
 from importlib.util import find_spec
 
 import pytest
@@ -54,3 +56,16 @@ def test_a_cluster_gives_the_same_tables(toy, finished_once):
     output = toy.run(*flags, before=[CHECKOUT / "tests/pipeline/with_slurm.sh"])
     assert output.count("SLURM jobid") == 9  # 1 warms, 2 generate, 4 simulate, 1 loads, 1 draws
     assert toy.tables() == finished_once.tables()
+
+
+def test_planning_the_shipped_studies_loads_nothing_heavy(tmp_path):
+    """Each run of Snakemake pays for these imports, and so does each job on a cluster."""
+    script = """
+import sys
+from agsa.pipeline.plan import make_plans
+
+assert "agsa" in make_plans(sys.argv[1])
+print(*{"numba", "polars", "scipy", "duckdb", "matplotlib"} & set(sys.modules))
+"""
+    command = [sys.executable, "-c", script, CHECKOUT / "config/studies"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).split() == []

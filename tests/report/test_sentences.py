@@ -31,7 +31,7 @@ def test_one_winner_everywhere_with_its_lead_and_its_cost():
         made_up(["wq", "wqr"], SWEEP, lambda name, _: 0.8 if name == "wqr" else 1, noise=1e-4)
     )
     assert text.startswith("Use wqr. It is the best or as good in all 8 scenarios.")
-    assert "20% below that of wq" in text
+    assert "20% below that of wq (better in 8)" in text
     assert "25% of the useful work, or 2 core-hours a run" in text
 
 
@@ -43,7 +43,7 @@ def test_each_winner_is_given_its_region():
     text = said(made_up(["wq", "wqr"], SWEEP, factor, noise=1e-4))
     assert text.startswith("No scheduler is best everywhere.")
     assert "Use wqr in 3 scenarios, where platform is uneven and tasks is at most 100." in text
-    assert "Use wq in 5 scenarios, where platform is even or where tasks is 200." in text
+    assert "Use wq in 5 scenarios, where platform is even, or where tasks is 200." in text
     assert "50% lower than with the next best (wq)" in text
 
 

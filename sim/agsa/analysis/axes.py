@@ -39,7 +39,10 @@ def regions(
         grown = [
             _grown(places, inside, seed, order)
             for seed in seeds[:: -(-len(seeds) // _SEEDS)]
-            for order in (range(len(places)), range(len(places))[::-1])
+            for order in (
+                range(len(places))[::-1],
+                range(len(places)),
+            )  # on a tie, name the first axes
         ]
         allowed, covered = max(grown, key=lambda region: np.sum(region[1] & left))
         if (covered & ~inside).any():  # the axes do not tell these scenarios apart

@@ -11,6 +11,7 @@ from agsa.analysis.paired import ALPHA, Paired, paired, replications_needed
 from agsa.kernel.arrays import Floats, Ints
 
 BETTER, WORSE, EQUIVALENT, INCONCLUSIVE = "better", "worse", "equivalent", "inconclusive"
+VERDICTS = (BETTER, EQUIVALENT, INCONCLUSIVE, WORSE)
 EXACT, TOO_FEW = "exact", "too few replications"
 MARGIN = 0.01
 _VALUES_AT_ONCE = 1 << 18  # bounds memory, and keeps the working arrays in cache

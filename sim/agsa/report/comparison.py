@@ -1,10 +1,11 @@
 """The paired comparison of a study's objective, as sections that serve every kind."""
 
+import math
 from functools import partial
 
 import polars as pl
 
-from agsa.analysis.comparisons import BETTER, EQUIVALENT, EXACT, INCONCLUSIVE, TOO_FEW, WORSE
+from agsa.analysis.comparisons import EXACT, TOO_FEW, VERDICTS, WORSE
 from agsa.analysis.database import Database
 from agsa.analysis.paired import ALPHA, replications_needed
 from agsa.report import comparison_charts as draw
@@ -118,6 +119,8 @@ def _ranking(field: Field) -> Section:
         f"{found} (χ² = {test['statistic']:,.1f}, p {p}). "
         "A ranking describes this mix of scenarios, and another mix may give another."
     )
+    if test["scenarios"] < (needed := replications_needed(math.comb(test["policies"], 2))):
+        text += f" The tests of pairs need {needed} scenarios to separate any."
     if left := len(field.scenarios) - test["scenarios"]:
         text += f" It leaves out {words.count(left, 'scenario')} that some could not run."
     if unranked := field.policies[test["policies"] :]:
@@ -170,11 +173,10 @@ def _focus(field: Field) -> Section:
     if not field.db.has("focus_comparisons"):
         return Section("focus", "", [])
     focus, pairs = str(field.study.focus), field.table("focus_comparisons")
-    verdicts = (BETTER, EQUIVALENT, INCONCLUSIVE, WORSE)
-    tally = pairs.group_by("b").agg((pl.col("verdict") == v).sum().alias(v) for v in verdicts)
+    tally = pairs.group_by("b").agg((pl.col("verdict") == v).sum().alias(v) for v in VERDICTS)
     overall = field.overall.filter(pl.col("a") == focus).select("b", *RATIO_COLUMNS)
     tally = field.ordered(tally.join(overall, on="b").rename({"b": field.policy}))
-    totals = words.listed(f"{v} in {tally[v].sum():,}" for v in verdicts if tally[v].sum())
+    totals = words.listed(f"{v} in {tally[v].sum():,}" for v in VERDICTS if tally[v].sum())
     beaten = pairs.filter(pl.col("verdict") == WORSE)["scenario"].unique().to_list()
     weakness = Text("Some rival beats it ", field.where(beaten), ".") if beaten else ""
     blocks: list[Block] = [
@@ -191,7 +193,7 @@ def _focus(field: Field) -> Section:
             data=tally,
             columns={field.policy: Column("Rival", code=True)}
             | RATIO_COLUMNS
-            | {verdict: verdict.capitalize() for verdict in verdicts},
+            | {verdict: verdict.capitalize() for verdict in VERDICTS},
         ),
         Table(
             name="focus-comparisons",

@@ -89,7 +89,7 @@ class Field:
             return f"in {len(members):,} of the {len(self.scenarios):,} scenarios"
         for most in (2, 1):
             found, left = regions(self.scenarios, members, most)
-            text = " or ".join(f"where {self._in_words(region)}" for region in found)
+            text = ", or ".join(f"where {self._in_words(region)}" for region in found)
             if len(text) <= _LONGEST_PLACE and len(left) < len(members) / 2:
                 return f"{amount}, {'most of them ' * bool(left)}{text}"
         return amount

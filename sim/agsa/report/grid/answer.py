@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from agsa.analysis.comparisons import BETTER, EQUIVALENT, INCONCLUSIVE, WORSE
+from agsa.analysis.comparisons import EQUIVALENT, INCONCLUSIVE, VERDICTS, WORSE, both_ways
 from agsa.analysis.grid.recommendation import TIED, UNDECIDED
 from agsa.analysis.ranking import BEST
 from agsa.report import words
@@ -140,21 +140,33 @@ def _no_loser(field: Field, picks: pl.DataFrame) -> Text:
 def _against(field: Field, scheduler: str, *rivals: str) -> Text:
     """A sentence on one scheduler against others, over all scenarios."""
     pairs = {row["b"]: row for row in field.overall.filter(a=scheduler).iter_rows(named=True)}
-    effects = [_effect(pairs[rival]) for rival in rivals if rival in pairs]
-    opening = "Over all scenarios its" if len(field.scenarios) > 1 else "Its"
+    effects = [_effect(field, pairs[rival]) for rival in rivals if rival in pairs]
+    opening = "Over the scenarios its" if len(field.scenarios) > 1 else "Its"
     return (
         Text(f"{opening} {field.measure} is ", words.listed(effects), ". ") if effects else Text()
     )
 
 
-def _effect(pair: dict[str, Any]) -> Text:
-    if pair["verdict"] == EQUIVALENT or pair["ratio"] == 1:
-        same = "equivalent to" if pair["verdict"] == EQUIVALENT else "the same here as"
-        return Text(f"{same} that of ", Name(pair["b"]))
-    doubt = "" if pair["verdict"] in (BETTER, WORSE) else "; inconclusive"
-    spread = words.interval(pair["low"], pair["high"])
-    aside = f" ({(spread + doubt).removeprefix('; ')})" if spread or doubt else ""
-    return Text(words.change(pair["ratio"]), " that of ", Name(pair["b"]), aside)
+def _effect(field: Field, pair: dict[str, Any]) -> Text:
+    """A ratio in words, with its verdicts by scenario or, if there is but one, its interval."""
+    verdicts = both_ways(
+        field.db.frame(
+            "FROM comparisons WHERE a IN (?, ?) AND b IN (?, ?)", *[pair["a"], pair["b"]] * 2
+        )
+    ).filter(a=pair["a"])["verdict"]
+    if (verdicts == EQUIVALENT).all():
+        return Text("equivalent to that of ", Name(pair["b"]))
+    if len(verdicts) > 1:
+        counts = {verdict: (verdicts == verdict).sum() for verdict in VERDICTS}
+        remarks = [f"{verdict} in {count:,}" for verdict, count in counts.items() if count]
+    else:
+        remarks = [
+            words.interval(pair["low"], pair["high"]),
+            INCONCLUSIVE * (INCONCLUSIVE in verdicts),
+        ]
+    aside = ", ".join(filter(None, remarks))
+    size = "the same as" if pair["ratio"] == 1 else words.change(pair["ratio"])
+    return Text(size, " that of ", Name(pair["b"]), f" ({aside})" * bool(aside))
 
 
 def _advice(field: Field, picks: pl.DataFrame) -> Iterator[Text]:

@@ -92,7 +92,7 @@ DIAGRAMS: dict[str, tuple[Diagram, str, str]] = {
 
 
 def side_by_side(runs: Mapping[str, Frames], prefix: str) -> list[Figure]:
-    """The three diagrams, each with a titled plot for every run, on one scale of time."""
+    """The three diagrams, each with a titled plot for every run."""
     data = pl.concat(
         frames["copies"].select(pl.lit(title).alias("run"), pl.all())
         for title, frames in runs.items()
@@ -101,7 +101,8 @@ def side_by_side(runs: Mapping[str, Frames], prefix: str) -> list[Figure]:
         Figure(
             name=f"{prefix}-{name}",
             title=title,
-            caption=reading,
+            caption=reading
+            + " The plots differ in their scale of time." * (not _on_one_scale(runs)),
             data=data,
             draw=functools.partial(_draw, diagram, runs),
         )
@@ -126,16 +127,27 @@ def legend(canvas: Canvas, copies: pl.DataFrame) -> None:
 
 def _draw(diagram: Diagram, runs: Mapping[str, Frames], canvas: Canvas, data: pl.DataFrame) -> None:
     shared = diagram is site_machines
-    plots = canvas.subplots(1, len(runs), sharex=True, sharey=shared, squeeze=False)[0]
+    plots = canvas.subplots(1, len(runs), sharey=shared, squeeze=False)[0]
     for axes, (title, frames) in zip(plots, runs.items(), strict=True):
+        if _on_one_scale(runs):
+            axes.set_xlim(0, _end(data))
         diagram(axes, frames)
         axes.set_title(charts.short(title, 90 // len(runs)))
     for axes in plots[1:]:
         axes.set_ylabel("")
-    plots[0].set_xlim(0, 1.02 * data["end_s"].to_numpy().max() or 1)
     rows = max(axes.get_ylim()[0] for axes in plots)
     canvas.set_figheight(float(np.clip(1 + 0.14 * rows, 2.4, 5.4)))
     legend(canvas, data)
+
+
+def _on_one_scale(runs: Mapping[str, Frames]) -> bool:
+    """Whether the runs can share a time axis without squeezing the shortest out of sight."""
+    ends = [_end(frames["copies"]) for frames in runs.values()]
+    return max(ends) <= 4 * min(ends)
+
+
+def _end(copies: pl.DataFrame) -> float:
+    return 1.02 * copies["end_s"].to_numpy().max(initial=0) or 1
 
 
 def _copies_in_rows(axes: Axes, copies: pl.DataFrame, label: str) -> None:
@@ -159,7 +171,7 @@ def _draw_copies(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
     stages = copies.with_columns(
         pl.col("compute_start_s", "compute_end_s").fill_null(pl.col("end_s"))
     )
-    won = pl.col("outcome") == "won"
+    won, end = pl.col("outcome") == "won", 0 if axes.get_autoscalex_on() else axes.get_xlim()[1]
     for chosen, colour in (
         (pl.col("outcome") == "cancelled", "cancelled copy"),
         (pl.col("outcome") == "lost", "lost to a failure"),
@@ -170,7 +182,7 @@ def _draw_copies(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
     _bars(axes, stages, "start_s", "compute_start_s", "transfer", rows <= 80)
     _bars(axes, stages, "compute_end_s", "end_s", "transfer", rows <= 80)
     axes.set(xlabel="Time (s)", ylim=(rows - 0.5, -0.5))
-    axes.set_xlim(0, 1.02 * copies["end_s"].to_numpy().max(initial=0) or 1)
+    axes.set_xlim(0, max(end, _end(copies)))
     axes.locator_params(axis="x", nbins=4)
     axes.grid(False, axis="y")
 
@@ -188,7 +200,8 @@ def _bars(
 
 def _number_bars(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
     """Write its task on each bar that has room for it."""
-    roomy = copies.filter(pl.col("end_s") - pl.col("start_s") > 0.07 * pl.col("end_s").max())
+    room = 0.04 * max(2, len(axes.figure.axes)) * axes.get_xlim()[1]
+    roomy = copies.filter(pl.col("end_s") - pl.col("start_s") > room)
     if rows <= _MOST_LABELS and len(roomy) <= 120:
         for copy in roomy.iter_rows(named=True):
             middle, ink = (

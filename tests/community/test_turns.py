@@ -169,6 +169,7 @@ def test_a_plug_in_with_a_parameter(tmp_path):
     ("body", "message"),
     [
         ("  def priorty(self, b, r, g): return b", "Did you mean 'priority'"),
+        ("  def after_giving(self, b, amount): b -= amount", "after_giving must return a number"),
         ("  def priority(self, b, r, g): return r / g", "must be finite"),
         ("  def priority(self, b, r, g): return open('x')", "mine.py cannot be used"),
     ],

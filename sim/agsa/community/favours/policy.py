@@ -11,7 +11,7 @@ from agsa.kernel.spec import Spec
 from agsa.kernel.struct import Struct
 
 BUILT_IN = "agsa.community.favours.policies"
-_RULES = ("after_receiving", "after_giving", "priority")
+_RULES = {"after_receiving": 2, "after_giving": 2, "priority": 3}  # and their arguments
 _compiled = functools.cache(compile_policy)
 
 
@@ -64,6 +64,9 @@ def load_policy(spec: Spec) -> Policy:
             own = next((name for name in vars(cls) if not name.startswith("_")), "")
             raise AgsaError(f"it overrides no rule. {suggestion(own, _RULES)}")
         policy = _compiled(cls)(**plugins.settings(spec, cls))
+        for rule, arguments in _RULES.items():
+            if not isinstance(getattr(policy, rule)(*[0.0] * arguments), int | float):
+                raise AgsaError(f"{rule} must return a number.")
         method_address(type(policy), "book", Favour)
         if not math.isfinite(policy.priority(0.0, 0.0, 0.0)):
             raise AgsaError("the priority of a stranger, priority(0, 0, 0), must be finite.")

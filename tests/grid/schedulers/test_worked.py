@@ -8,7 +8,9 @@ from agsa.grid.batch import Batch
 from agsa.grid.catalogue import load_scheduler
 from agsa.grid.model import Conditions, Outage, Platform, Site, Workload
 from agsa.grid.planning.batch import MAX_KINDS
+from agsa.grid.validator import violations
 from agsa.kernel.spec import Spec
+from grid_cases import changed, random_case
 from textbook import placements, run
 
 MB = 1e6
@@ -116,3 +118,21 @@ def test_too_many_different_tasks_at_once_are_refused():
 def test_a_bad_setting_is_named(spec):
     with pytest.raises(AgsaError, match=spec.split(":")[1].split("=")[0] + ".* must"):
         run(case([1], [1]), spec)
+
+
+def test_a_deep_plan_is_kept_for_a_while_and_then_made_afresh():
+    # Machine 0 is too slow to get a task, so all 40 are planned, over 16 for each machine.
+    # The largest arrives at 0.5 s; the plan outlasts that decision, but not the next.
+    batch = case([1] * 40 + [9], [0.001, 1], release_s=[0] * 40 + [0.5])
+    assert placements(batch, "dfpltf")[-1] == (40, 1, 1)
+    # With 100 tasks it outlasts three, so the largest waits for two more of the others.
+    batch = case([1] * 100 + [9], [0.001, 1], release_s=[0] * 100 + [0.5])
+    assert placements(batch, "dfpltf")[-1] == (100, 1, 3)
+
+
+@pytest.mark.parametrize("rule", ["minmin", "sufferage", "duplex"])
+def test_deep_plans_survive_failures_and_arrivals(rule):
+    batch = random_case(3, ["failures", "releases", "wrong_estimates"], tasks=400, machines=3)
+    batch = changed(batch, "platform", mips=np.array([1.0, 900, 700]))
+    for when in ("replan_on_completion=true", "replan_s=3"):
+        assert violations(batch, run(batch, f"{rule}:{when}").schedule) == []

@@ -11,6 +11,7 @@ from agsa.grid.planning.rounds import EARLIEST, LARGEST, LATEST, Rounds
 from agsa.grid.scheduler import NEVER, NONE, TIE, Floats, Grid, Reactive, Shape, compiled
 
 MAX_KINDS = 50_000  # planning takes time in proportion to tasks × kinds
+_DEEP = 16  # planned tasks for each machine, beyond which a plan is made afresh less often
 _IDLE = -1.0
 _ON_TIME = 1e-9  # the relative rounding that a foreseen completion may have gathered
 
@@ -34,6 +35,7 @@ class BatchHeuristic(Reactive):
     _rounds: Rounds
     _plan: Lines  # the tasks that are planned for each machine and still at the broker
     _outdated: bool
+    _postponed: int  # how often this plan was kept though outdated
     _next_replan_s: float
     _arrivals: int  # since both rules were last tried
     _due_s: Floats  # when each machine should be idle; _IDLE if it was, NEVER if it was down
@@ -75,10 +77,13 @@ class BatchHeuristic(Reactive):
             rounds.sort_into_kinds(grid)
         for task in grid.changed_tasks():
             if grid.is_waiting(task) and not (self._plan.has(task) or rounds.backlog.has(task)):
-                rounds.backlog.add(task)
+                rounds.admit(task)
                 self._outdated, self._arrivals = True, self._arrivals + 1
         due = not holds_tasks or self._period_begins(grid)
-        if due or (grid.idle_count() and (self._outdated or self._is_surprised(grid))):
+        due = due or (grid.idle_count() > 0 and (self._outdated or self._is_surprised(grid)))
+        if due and self._is_too_deep_to_redo(grid):
+            self._outdated, self._postponed = True, self._postponed + 1
+        elif due:
             if self._tries_both and 2 * self._arrivals >= grid.waiting_count():
                 earliest_s, latest_s = self._try(grid, EARLIEST), self._try(grid, LATEST)
                 rounds.rule = LATEST if latest_s * (1 + TIE) < earliest_s else EARLIEST
@@ -94,7 +99,8 @@ class BatchHeuristic(Reactive):
         plan, machine = self._plan, grid.idle_machine()
         while machine != NONE:
             while plan.head[machine] == NONE and self._rounds.has_task_for(grid, machine):
-                self._extend(grid)
+                if not self._extend(grid):  # it was down when the plan began
+                    break
             taker = NONE
             if plan.head[machine] != NONE:
                 taker = grid.assign(plan.take(machine), machine)
@@ -130,6 +136,16 @@ class BatchHeuristic(Reactive):
                     return True
         return False
 
+    def _is_too_deep_to_redo(self, grid: Grid) -> bool:
+        """Spreads a plan's cost over decisions, or a growing backlog would take quadratic time."""
+        planned = grid.waiting_count() - self._rounds.backlog.count
+        if planned > (self._postponed + 1) * _DEEP * grid.machine_count:
+            for machine in range(grid.machine_count):
+                has_work = grid.queue_length(machine) > 0 or self._plan.head[machine] != NONE
+                if has_work and grid.is_up(machine):  # so another decision will come
+                    return True
+        return False
+
     def _try(self, grid: Grid, rule: int) -> float:
         """When the last task would finish under this rule."""
         self._start_afresh(grid)
@@ -144,7 +160,7 @@ class BatchHeuristic(Reactive):
             self._due_s[machine] = self._rounds.forecast.free_s[machine]
             while self._plan.head[machine] != NONE:
                 self._rounds.backlog.add(self._plan.take(machine))
-        self._outdated = False
+        self._outdated, self._postponed = False, 0
 
     def _extend(self, grid: Grid) -> bool:
         """Plan one more task, if there is one."""

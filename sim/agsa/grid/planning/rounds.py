@@ -65,6 +65,12 @@ class Rounds(Struct):
                 traits[1, task], traits[2, task] = grid.input_bytes(task), grid.output_bytes(task)
         self.backlog.arrange(grid.size_mi, traits)
 
+    @inlined
+    def admit(self, task: int) -> None:
+        """Add a task to the backlog, with or without a renewal of the forecast."""
+        self.backlog.add(task)
+        self._ratings[self.backlog.kind_of[task]].edition = 0
+
     @compiled
     def has_task_for(self, grid: Grid, machine: int) -> bool:
         """Whether the machine can run a task of the backlog."""

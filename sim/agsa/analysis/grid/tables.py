@@ -5,6 +5,7 @@ from agsa.analysis.grid.diagnosis import add_diagnoses
 from agsa.analysis.grid.metrics import add_metrics
 from agsa.analysis.grid.recommendation import recommendations
 from agsa.analysis.grid.replication import break_even, replication_gains
+from agsa.analysis.grid.workflows import add_critical_path_profiles
 from agsa.study.kind import Study
 
 
@@ -17,6 +18,7 @@ def settle_objective(db: Database) -> None:
 def add_tables(db: Database, study: Study) -> None:
     add_metrics(db)
     add_diagnoses(db)
+    add_critical_path_profiles(db)
     db.store("recommendations", recommendations(db))
     gains = replication_gains(db)
     db.store("replication_gains", gains)

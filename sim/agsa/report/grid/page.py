@@ -4,7 +4,7 @@ from agsa.analysis.database import Database
 from agsa.report.comparison import compared
 from agsa.report.content import Section
 from agsa.report.field import Field
-from agsa.report.grid import answer, authors, inputs, metrics, reasons, replication
+from agsa.report.grid import answer, authors, inputs, metrics, reasons, replication, workflows
 from agsa.study.kind import Study
 
 # In the order of the theme's colours.
@@ -31,6 +31,7 @@ def sections(db: Database, study: Study) -> list[Section]:
         *compared(field),
         replication.section(field),
         reasons.section(field),
+        *workflows.sections(field),
         metrics.section(field),
         authors.section(field),
         inputs.section(field),

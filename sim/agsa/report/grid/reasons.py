@@ -28,7 +28,7 @@ from agsa.report.field import Field
 from agsa.report.grid import diagrams
 
 _CAUSE_COLOURS = ("#c6d6e3", "#7f9bb3", "#3d5a73", "#f0c869", "#c8551b", "#7a2e55")
-_TIME = {"waiting_share": "#d9dde1", "transfer_share": "#e69f00", "compute_share": "#7f9bb3"}
+TIME_COLOURS = {"waiting_share": "#d9dde1", "transfer_share": "#e69f00", "compute_share": "#7f9bb3"}
 _IN_WORDS = {
     "large task": "one large task, which no scheduler could finish much sooner",
     "total work": "the sheer amount of work",
@@ -117,7 +117,7 @@ def _draw_profiles(canvas: Canvas, profiles: pl.DataFrame) -> None:
     causes = dict(zip(map(cause_column, CAUSES), _CAUSE_COLOURS, strict=True))
     plots = canvas.subplots(1, 2, sharey=True, width_ratios=(3, 2))
     labels = ("Cause (% of runs)", "Tasks' time (%)")
-    for axes, colours, label in zip(plots, (causes, _TIME), labels, strict=True):
+    for axes, colours, label in zip(plots, (causes, TIME_COLOURS), labels, strict=True):
         left, keys = np.zeros(len(profiles)), []
         for column, colour in colours.items():
             if (share := 100 * profiles[column].fill_null(0).to_numpy()).any():

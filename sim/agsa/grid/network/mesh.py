@@ -1,145 +1,235 @@
 """Max-min rates where data also moves between sites, as in a workflow: progressive filling.
 
-Transfers with the same two ends form a route and have one rate. Rates are worked out again at
-each instant at which a route changed, in time proportional to the number of busy routes.
+Transfers with the same two ends form a route. Each route belongs to the link that holds it back,
+and all the transfers of a link's routes move at that link's *level*. Levels are worked out again
+at each instant at which a route changed, but a route is touched only if its owner changes.
 """
 
 from typing import Annotated
 
 import numpy as np
 
+from agsa.grid.network.tallies import Tallies
 from agsa.grid.results import BROKER
-from agsa.kernel.arrays import Floats, Int32s, Int32Table, Records, record
+from agsa.kernel.arrays import Floats, Int32Table, Records, record
 from agsa.kernel.compile import compiled, inlined
-from agsa.kernel.indexes import OutOfRoom, Stack
+from agsa.kernel.indexes import Pool, Stack
 from agsa.kernel.queue import NEVER, NONE, TIE, Queue
 from agsa.kernel.sharing import Servers
 from agsa.kernel.struct import Struct
 
 _HOPS = 4  # the source's link up, into the broker, out of it, the target's link down
-_ROUTE = record(
-    source=np.int32,
-    target=np.int32,
-    place=np.int32,
-    fixed=np.bool_,
-    stale=np.bool_,
-    rate=np.float64,
+# A route's clock counts the bytes given to each of its transfers. The next one ends at `goal`.
+_ROUTE = record(source=np.int32, target=np.int32, owner=np.int32, goal=np.float64)
+# A route's use of a link, among the link's other users.
+_HOP = record(link=np.int32, previous=np.int32, next=np.int32)
+_LINK = record(
+    spare=np.float64,
+    open_flows=np.int32,  # while filling: those that have no rate yet
+    flows=np.int32,
+    capacity=np.float64,
+    level=np.float64,
+    first_hop=np.int32,
+    listed=np.bool_,
+    filled=np.bool_,
 )
-_HOP = record(link=np.int32, next=np.int32)  # a route's use of a link, and the link's next user
-_LINK = record(capacity=np.float64, spare=np.float64, open_flows=np.int32, first_hop=np.int32)
 
 
 class Mesh(Struct):
     """Link 2k leads down to site k and 2k + 1 up from it. The broker's two links come last."""
 
-    routes: Servers
-    due: Queue  # a slot for each route
+    routes: Servers  # their jobs are transfers
+    owners: Servers  # links, whose jobs are the routes' next transfers to end
+    due: Queue  # a slot for each link
     changed: bool
-    route_between: Int32Table  # [source, target] is the route + 1; BROKER indexes the last
+    route_between: Int32Table  # [source, target], or 0; BROKER indexes the last
+    route_pool: Pool
     details: Annotated[Records, _ROUTE]
-    by_place: Int32s  # all routes, the `busy` ones first
-    busy: int
     hops: Annotated[Records, _HOP]
     links: Annotated[Records, _LINK]
+    crossings: Tallies  # [owner, link]: how many of the owner's transfers cross the link
     used_links: Stack
     bottlenecks: Queue  # links, by the share that they can still give
 
-    def __init__(self, routes: Servers, due: Queue, capacity: Floats, broker: float, count: int):
-        ends = len(capacity) + 1
+    def __init__(self, routes: Servers, due: Queue, capacity: Floats, broker: float, first: int):
+        """Its routes are the servers of `routes` from `first` on, which is above 0."""
+        ends, end = len(capacity) + 1, len(routes.servers)
         links = np.zeros(2 * ends, _LINK)
-        links["capacity"] = np.repeat([*capacity, broker], 2)
-        super().__init__(routes=routes, due=due, links=links, by_place=np.arange(count))
-        self.route_between = np.zeros((ends, ends), np.int32)
-        self.details, self.hops = np.zeros(count, _ROUTE), np.zeros(_HOPS * count, _HOP)
-        self.used_links, self.bottlenecks = Stack(len(links)), Queue(len(links))
+        links["capacity"], links["first_hop"] = np.repeat([*capacity, broker], 2), NONE
+        super().__init__(
+            routes=routes,
+            owners=Servers(len(links), end),
+            due=due,
+            route_between=np.zeros((ends, ends), np.int32),
+            route_pool=Pool(first, end),
+            details=np.zeros(end, _ROUTE),
+            hops=np.zeros(_HOPS * end, _HOP),
+            links=links,
+            crossings=Tallies(len(links), min(len(links) ** 2, _HOPS * len(routes.jobs))),
+            used_links=Stack(len(links)),
+            bottlenecks=Queue(len(links)),
+        )
 
     @compiled
     def add(self, source: int, target: int, flow: int, size: float, now: float) -> None:
-        """Start a transfer of this many bytes. It has no rate until `settle`."""
-        route = self.route_between[source, target] - 1
-        if route == NONE:
+        """Start a transfer of this many bytes. Rates are out of date until `settle`."""
+        route = self.route_between[source, target]
+        if route == 0:
             route = self._open_route(source, target)
-        self.routes.add(route, flow, size, now)
-        self.details[route].stale = True
-        self.changed = True
+        clock = self._detach(route, now)
+        self.routes.add(route, flow, size, clock)
+        self._count(route, 1)
+        self._attach(route, clock, now)
 
     @compiled
     def remove(self, flow: int, now: float) -> None:
         """End a transfer, finished or not."""
         route = self.routes.server_of(flow)
+        clock = self._detach(route, now)
         self.routes.remove(flow)
-        self.due.set(route, self.routes.set_rate(route, self.details[route].rate, now))
-        self.changed = True
+        self._count(route, -1)
+        self._attach(route, clock, now)
         if self.routes.count(route) == 0:
-            closed = self.details[route]
-            self.route_between[closed.source, closed.target] = 0
-            self.busy -= 1
-            moved = self.by_place[self.busy]
-            self.by_place[closed.place], self.by_place[self.busy] = moved, route
-            self.details[moved].place = closed.place
+            self._close_route(route)
+
+    @inlined
+    def remaining(self, flow: int, now: float) -> float:
+        """The bytes that a transfer has still to move."""
+        return self.routes.remaining(flow, self._clock(self.routes.server_of(flow), now))
+
+    @inlined
+    def due_flow(self, slot: int) -> int:
+        """The transfer whose end this slot of `due` stands for."""
+        return self.routes.first(self.owners.first(slot))
 
     @compiled
     def settle(self, now: float) -> None:
         """Give the tightest link's share to all its open routes, and repeat."""
         self.changed = False
-        self._list_users_of_links()
-        while self.bottlenecks.first_key() < NEVER:
-            number = self.bottlenecks.first_slot()
-            link = self.links[number]
+        links, used, bottlenecks = self.links, self.used_links, self.bottlenecks
+        listed, used.count = used.items[: used.count], 0
+        for number in listed:
+            link = links[number]
+            link.listed, link.filled = link.flows > 0, False
+            if link.listed:
+                used.push(number)
+                link.spare, link.open_flows = link.capacity, link.flows
+                bottlenecks.set(number, link.capacity / link.flows)
+        while bottlenecks.first_key() < NEVER:
+            number = bottlenecks.first_slot()
+            link = links[number]
             share = link.spare / link.open_flows if link.open_flows else NEVER
-            if share <= self.bottlenecks.first_key() * (1 + TIE):  # else its key is out of date
-                hop = link.first_hop
-                while hop != NONE:
-                    self._fix_rate(hop // _HOPS, share, now)
-                    hop = self.hops[hop].next
+            if share <= bottlenecks.first_key() * (1 + TIE):  # else its key is out of date
+                self._fill(number, share, now)
                 share = NEVER
-            self.bottlenecks.set(number, share)
+            bottlenecks.set(number, share)
+
+    @inlined
+    def _fill(self, number: int, level: float, now: float) -> None:
+        links = self.links
+        link, crossings = links[number], self.crossings.row(number)
+        link.filled = True
+        for place in range(len(crossings)):
+            crossed, flows = links[crossings[place].column], crossings[place].amount
+            crossed.spare -= level * flows
+            crossed.open_flows -= flows
+        if level != link.level:
+            link.level = level
+            self._schedule(number, now)
+        hop = link.first_hop
+        while link.open_flows:  # routes that are new, or that a link with more to give owns
+            owner = self.details[hop // _HOPS].owner
+            if owner == NONE or not links[owner].filled:
+                self._take_over(hop // _HOPS, number, now)
+            hop = self.hops[hop].next
+
+    @compiled
+    def _take_over(self, route: int, owner: int, now: float) -> None:
+        details, flows = self.details[route], self.routes.count(route)
+        clock = self._detach(route, now)
+        for hop in range(_HOPS * route, _HOPS * (route + 1)):
+            number = self.hops[hop].link
+            if number != NONE:
+                self.links[number].spare -= self.links[owner].level * flows
+                self.links[number].open_flows -= flows
+                self.crossings.add(owner, number, flows)
+                if details.owner != NONE:
+                    self.crossings.add(details.owner, number, -flows)
+        if details.owner != NONE:
+            self._schedule(details.owner, now)
+        details.owner = owner
+        self._attach(route, clock, now)
+
+    @inlined
+    def _clock(self, route: int, now: float) -> float:
+        details = self.details[route]
+        return 0.0 if details.owner == NONE else details.goal - self.owners.remaining(route, now)
+
+    @inlined
+    def _detach(self, route: int, now: float) -> float:
+        """Take a route from its owner's jobs while it changes. Returns its clock."""
+        clock = self._clock(route, now)
+        if self.details[route].owner != NONE:
+            self.owners.remove(route)
+        return clock
+
+    @compiled
+    def _attach(self, route: int, clock: float, now: float) -> None:
+        details = self.details[route]
+        details.goal = self.routes.set_rate(route, 1.0, clock)
+        if details.owner != NONE:
+            if self.routes.count(route):
+                self.owners.add(details.owner, route, details.goal - clock, now)
+            self._schedule(details.owner, now)
+
+    @inlined
+    def _schedule(self, link: int, now: float) -> None:
+        self.due.set(link, self.owners.set_rate(link, self.links[link].level, now))
+
+    @inlined
+    def _count(self, route: int, change: int) -> None:
+        self.changed, owner = True, self.details[route].owner
+        for hop in range(_HOPS * route, _HOPS * (route + 1)):
+            number = self.hops[hop].link
+            if number != NONE:
+                link = self.links[number]
+                link.flows += change
+                if not link.listed:
+                    link.listed = True
+                    self.used_links.push(number)
+                if owner != NONE:
+                    self.crossings.add(owner, number, change)
 
     @inlined
     def _open_route(self, source: int, target: int) -> int:
-        if self.busy == len(self.by_place):
-            raise OutOfRoom
-        route = self.by_place[self.busy]
-        new = self.details[route]
-        new.source, new.target, new.place, new.rate = source, target, self.busy, 0.0
-        self.busy += 1
-        self.route_between[source, target] = route + 1
+        route = self.route_between[source, target] = self.route_pool.take()
+        new, hops, first = self.details[route], self.hops, _HOPS * route
+        new.source, new.target, new.owner = source, target, NONE
         broker_out = len(self.links) - 2
         limited = self.links[broker_out].capacity < NEVER
-        hops = self.hops[_HOPS * route :]
-        hops[0].link = NONE if source == BROKER else 2 * source + 1
-        hops[1].link = broker_out + 1 if limited and source != BROKER else NONE
-        hops[2].link = broker_out if limited and target != BROKER else NONE
-        hops[3].link = NONE if target == BROKER else 2 * target
+        hops[first].link = NONE if source == BROKER else 2 * source + 1
+        hops[first + 1].link = broker_out + 1 if limited and source != BROKER else NONE
+        hops[first + 2].link = broker_out if limited and target != BROKER else NONE
+        hops[first + 3].link = NONE if target == BROKER else 2 * target
+        for hop in range(first, first + _HOPS):
+            if hops[hop].link != NONE:
+                link = self.links[hops[hop].link]
+                hops[hop].previous, hops[hop].next = NONE, link.first_hop
+                if link.first_hop != NONE:
+                    hops[link.first_hop].previous = hop
+                link.first_hop = hop
         return route
 
     @inlined
-    def _list_users_of_links(self) -> None:
-        self.used_links.count = 0
-        for route in self.by_place[: self.busy]:
-            self.details[route].fixed = False
-            for hop in range(_HOPS * route, _HOPS * (route + 1)):
-                if self.hops[hop].link != NONE:
-                    link = self.links[self.hops[hop].link]
-                    if link.open_flows == 0:
-                        link.spare, link.first_hop = link.capacity, NONE
-                        self.used_links.push(self.hops[hop].link)
-                    link.open_flows += self.routes.count(route)
-                    self.hops[hop].next, link.first_hop = link.first_hop, hop
-        for number in self.used_links.items[: self.used_links.count]:
-            self.bottlenecks.set(number, self.links[number].spare / self.links[number].open_flows)
-
-    @inlined
-    def _fix_rate(self, route: int, rate: float, now: float) -> None:
-        details, flows = self.details[route], self.routes.count(route)
-        if details.fixed:
-            return
-        details.fixed = True
+    def _close_route(self, route: int) -> None:
+        self.route_between[self.details[route].source, self.details[route].target] = 0
+        self.route_pool.give_back(route)
         for hop in range(_HOPS * route, _HOPS * (route + 1)):
-            if self.hops[hop].link != NONE:
-                link = self.links[self.hops[hop].link]
-                link.spare -= rate * flows
-                link.open_flows -= flows
-        if details.stale or rate != details.rate:
-            details.rate, details.stale = rate, False
-            self.due.set(route, self.routes.set_rate(route, rate, now))
+            gone = self.hops[hop]
+            if gone.link != NONE:
+                if gone.next != NONE:
+                    self.hops[gone.next].previous = gone.previous
+                if gone.previous != NONE:
+                    self.hops[gone.previous].next = gone.next
+                else:
+                    self.links[gone.link].first_hop = gone.next

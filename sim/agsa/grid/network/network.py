@@ -36,10 +36,11 @@ class Network(Struct):
         mbps = [*(site.link_mbps for site in platform.sites), platform.broker_mbps or NEVER]
         capacity = np.array(mbps) * BYTES_PER_S_PER_MBPS
         between_sites &= contention
-        timer = min((sites + 1) ** 2, flows) if between_sites else 2 * sites + 2
+        timer = 2 * sites + 2
+        mesh_routes = min((sites + 1) ** 2, flows) if between_sites else 0
         super().__init__(
             flows=np.zeros(flows, _FLOW),
-            routes=Servers(timer + 1, flows),
+            routes=Servers(timer + 1 + mesh_routes, flows),
             due=Queue(timer + 1),
             timer=timer,
             capacity=capacity,
@@ -48,7 +49,7 @@ class Network(Struct):
             between_sites=between_sites,
         )
         if between_sites:
-            self.mesh = Mesh(self.routes, self.due, capacity[:-1], capacity[-1], timer)
+            self.mesh = Mesh(self.routes, self.due, capacity[:-1], capacity[-1], timer + 1)
         else:
             self.star = Star(self.routes, self.due, capacity[:-1], capacity[-1])
 
@@ -80,8 +81,10 @@ class Network(Struct):
     def handle_due(self, now: float) -> int:
         """Handle the first event in `due`. Returns the transfer that it ended, or NONE."""
         slot = self.due.first_slot()
-        by_route = slot == self.timer or self.between_sites
-        flow = self.routes.first(slot) if by_route else self.star.due_flow(slot)
+        if slot == self.timer:
+            flow = self.routes.first(slot)
+        else:
+            flow = self.mesh.due_flow(slot) if self.between_sites else self.star.due_flow(slot)
         self._stop(flow, now)
         if slot == self.timer and self.contention:
             self._send(flow, now)
@@ -98,7 +101,7 @@ class Network(Struct):
         if self.routes.server_of(flow) == self.timer:
             return live.bytes
         if self.between_sites:
-            return self.routes.remaining(flow, now)
+            return self.mesh.remaining(flow, now)
         return self.star.remaining(flow, now)
 
     @compiled

@@ -10,13 +10,15 @@ import json
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from workflows import workflow
 
 from agsa.grid.batch import Batch
 from agsa.grid.catalogue import load_scheduler
-from agsa.grid.model import BYTES_PER_S_PER_MBPS, Platform, Site, Workload
+from agsa.grid.model import BYTES_PER_S_PER_MBPS, Conditions, Platform, Site, Workload
 from agsa.grid.run import simulate, warm
 from agsa.kernel.spec import Spec
 
@@ -31,8 +33,15 @@ def bag(tasks: int, machines: int) -> Batch:
     return Batch.of_one(Workload(rng.uniform(150_001, 2_000_000, tasks)), platform)
 
 
+def layered(tasks: int, machines: int) -> Batch:
+    """A workflow whose links do not contend, as in SAGA."""
+    batch = workflow("layered", tasks, f"{machines}x1")
+    return replace(batch, conditions=Conditions(contention=False))
+
+
 # Our scheduler, SAGA's class, the input of both, and one for us alone.
 CONTESTS = [
+    ("heft", "HeftScheduler", lambda: layered(1000, 16), lambda: layered(100_000, 1000)),
     ("minmin", "MinMinScheduler", lambda: bag(512, 16), lambda: bag(100_000, 1000)),
     ("maxmin", "MaxMinScheduler", lambda: bag(512, 16), lambda: bag(100_000, 1000)),
     ("sufferage", "SufferageScheduler", lambda: bag(512, 16), lambda: bag(100_000, 1000)),

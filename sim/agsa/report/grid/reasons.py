@@ -37,6 +37,10 @@ _IN_WORDS = {
     "slow machine": "a task on a slow machine",
     "link wait": "a task that waits for a link",
 }
+_OF_WORKFLOWS = Text(
+    "A workflow's last task waits for all before it, so its cause is nearly always a late start. ",
+    Link("The critical path says why", "critical-paths"),
+)
 _MOST_DESCRIBED = 4
 _NOTABLE = 0.1  # a difference between shares of runs
 _COPIES_THAT_READ_WELL = 45
@@ -49,12 +53,13 @@ def section(field: Field) -> Section:
     shares |= {"idle_tail": "Idle tail", "replica_share": "Won by a replica"}
     columns = {"scheduler": field.heading} | {n: Column(h, ".0%") for n, h in shares.items()}
     aside = f"This study compares {field.measure}. The split of tasks' time says most about that."
+    findings = Bullets([*_contrast(profiles), *_described(profiles)])
     blocks: list[Block] = [
         "Each run is diagnosed from the task that set its makespan. A run within "
         f"{NEAR_BOUND - 1:.0%} of its lower bound leaves little to gain. In any other, the largest "
         "of three delays is the cause: a late start, a slow machine or a wait for a link.",
         *([] if field.measure == "makespan" else [aside]),
-        Bullets([*_contrast(profiles), *_described(profiles)]),
+        _OF_WORKFLOWS if field.db.has("critical_paths") else findings,
         Figure(
             name="diagnosis",
             title="What set the makespan, and where tasks spent their time",

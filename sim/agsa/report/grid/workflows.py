@@ -1,5 +1,6 @@
 """Workflows: where the critical path's time went, and how far each plan was from its run."""
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,9 +12,10 @@ from agsa.report import charts, words
 from agsa.report.content import Block, Bullets, Column, Figure, Link, Name, Section, Table, Text
 from agsa.report.field import Field
 from agsa.report.grid.reasons import TIME_COLOURS
+from agsa.report.theme import INK, Palette
 
 _PARTS = ("compute", "transfer", "waiting")
-_MOST_LEVELS = 6
+_MOST_LEVELS = 8
 _OVERRUN = pl.col("over_plan").log().mean().exp()
 
 
@@ -27,11 +29,12 @@ def sections(field: Field) -> list[Section]:
 
 
 def _paths(field: Field, paths: pl.DataFrame) -> Iterator[Block]:
-    over_bound = {part: pl.col(f"{part}_s") / pl.col("lower_bound_s") for part in _PARTS}
+    makespan_s = pl.sum_horizontal(f"{part}_s" for part in _PARTS)
+    over_bound = (makespan_s / pl.col("lower_bound_s")).log().mean().exp()
     split = (
         paths.filter(pl.col("lower_bound_s") > 0)
         .group_by("scheduler")
-        .agg(**{part: ratio.mean() for part, ratio in over_bound.items()})
+        .agg(**{part: (pl.col(f"{part}_s") / makespan_s).mean() * over_bound for part in _PARTS})
     )
     yield (
         "A run's critical path leads back from the task that ended last, each time to the parent "
@@ -41,8 +44,8 @@ def _paths(field: Field, paths: pl.DataFrame) -> Iterator[Block]:
     yield Figure(
         name="critical-paths",
         title="Where the critical path's time went",
-        caption="As a multiple of the lower bound, averaged over scenarios. The bound takes "
-        "edges as free, so no scheduler may be able to come near it.",
+        caption="A bar's length is the geometric mean over scenarios, and its parts are mean "
+        "shares. The bound takes edges as free, so with much data it is far out of reach.",
         data=field.ordered(split),
         draw=_draw_split,
     )
@@ -50,7 +53,7 @@ def _paths(field: Field, paths: pl.DataFrame) -> Iterator[Block]:
     yield Table(
         name="critical-path-profiles",
         title="Critical paths in each scenario",
-        caption="Means over the first replications, up to 30.",
+        caption="Means over the first replications, up to 10.",
         data=paths,
         columns={"scenario": "Scenario", "scheduler": field.heading, "tasks": "Tasks"}
         | seconds
@@ -83,16 +86,7 @@ def _plans(field: Field, plans: pl.DataFrame) -> Iterator[Block]:
             caption="Geometric means of the simulated ÷ the planned makespan, over the scenarios "
             "that have each value. At 1 the plan held.",
             data=by_level,
-            draw=charts.lines(
-                "level",
-                "over_plan",
-                "scheduler",
-                xlabel="",
-                ylabel="Run ÷ plan",
-                panel="axis",
-                palette=field.palette,
-                reference=1.0,
-            ),
+            draw=functools.partial(_draw_plans, field.palette),
         )
 
 
@@ -131,3 +125,19 @@ def _draw_split(canvas: Canvas, split: pl.DataFrame) -> None:
     charts.label_rows(plot, split["scheduler"].to_list())
     canvas.set_figheight(0.8 + 0.25 * len(split))
     charts.patch_legend(canvas, colours)
+
+
+def _draw_plans(palette: Palette, canvas: Canvas, by_level: pl.DataFrame) -> None:
+    label = pl.concat_str("axis", "level", separator=": ").alias("label")
+    rows = by_level.with_columns(label).with_columns(row=pl.col("label").rle_id())
+    plot, names = canvas.subplots(), rows["scheduler"].unique(maintain_order=True)
+    for place, name in enumerate(names):
+        own, offset = rows.filter(scheduler=name), 0.6 * ((place + 0.5) / len(names) - 0.5)
+        style = palette.line(name) | {"linestyle": ""}
+        plot.plot(own["over_plan"], own["row"].to_numpy() + offset, **style)
+    plot.axvline(1, color=INK, linewidth=0.8)
+    plot.set_xlabel("Simulated ÷ planned makespan")
+    labels = rows["label"].unique(maintain_order=True).to_list()
+    charts.label_rows(plot, labels)
+    canvas.set_figheight(0.8 + 0.3 * len(labels))
+    charts.line_legend(canvas, palette, names)

@@ -13,7 +13,7 @@ from agsa.study.grid.runs import run_batch
 from agsa.study.kind import Tables
 
 # Each of these runs is made again with a record: the first few, and fewer of a large workflow.
-REPLICATIONS, TASKS = 30, 100_000
+REPLICATIONS, TASKS = 10, 100_000
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ description: >-
   fetches a shared file once, so a scheduler gains by keeping a group of tasks at few sites.
 claims: xsufferage
 seed: 1
+runs_per_job: 600  # so that two cores share the slowest scheduler
 schedulers:
   - wq
   - "xsufferage:replan_s=500"

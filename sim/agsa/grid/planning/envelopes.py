@@ -23,10 +23,17 @@ _PIECE = record(low_mi=np.float64, high_mi=np.float64, offset_s=np.float64, slop
 _PIECES_PER_MACHINE = 8  # the two lowest levels of m lines have at most 5m corners
 
 
+@inlined
+def machine_bit(machine: int) -> int:
+    """Machines share 64 bits, so a set of them may seem to hold too many, but never too few."""
+    return 1 << (machine & 63)
+
+
 class Envelopes(Struct):
     """`trace` finds the pieces for one kind of task, and the other methods read them."""
 
     latest_s: float  # the best finish of the largest task
+    machines: int  # those on which the pieces depend, by `machine_bit`
     _low_mi: float
     _high_mi: float
     _by_speed: Ints
@@ -51,7 +58,7 @@ class Envelopes(Struct):
         if self._speeds_edition != forecast.speeds_edition:
             self._speeds_edition = forecast.speeds_edition
             sort_by(self._by_speed, forecast.s_per_mi, self._sorter)
-        self._low_mi, self._high_mi, self._piece_count = low_mi, high_mi, 0
+        self._low_mi, self._high_mi, self._piece_count, self.machines = low_mi, high_mi, 0, 0
         contenders, best, colours = (
             self._find_contenders(forecast, offsets_s),
             self._best,
@@ -159,5 +166,6 @@ class Envelopes(Struct):
                 piece.offset_s = second.offset_s - best.offset_s
                 piece.slope = second.slope - best.slope if second.offset_s < NEVER else 0.0
                 self._piece_count += 1
+                self.machines |= machine_bit(best.machine) | machine_bit(second.machine)
             lower += best_end_mi >= second_end_mi
             upper += best_end_mi < second_end_mi

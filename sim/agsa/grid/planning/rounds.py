@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from agsa.grid.planning.backlog import Backlog
-from agsa.grid.planning.envelopes import Envelopes
+from agsa.grid.planning.envelopes import Envelopes, machine_bit
 from agsa.grid.planning.forecast import Forecast
 from agsa.grid.scheduler import NEVER, NONE, TIE, Grid, Shape
 from agsa.kernel.arrays import Records, record
@@ -20,12 +20,13 @@ from agsa.kernel.struct import Struct
 EARLIEST, LATEST, LARGEST, MOST_SUFFERING = range(4)
 
 _RATING = record(
-    edition=np.int64,  # of the forecast; 0 if it holds for one round only
+    edition=np.int64,  # of the forecast; 0 once the kind's tasks have changed
     leader=np.int64,  # a task of the kind with its highest score
     score=np.float64,  # -NEVER if no machine is up for the kind
     finish_s=np.float64,  # the leader's best, or under sufferage the largest task's
     best=np.int64,  # the machines on which the score depends
     second=np.int64,
+    on_envelopes=np.int64,  # more of them, by `machine_bit`
     file=np.int64,
     one_size=np.bool_,
 )
@@ -90,6 +91,7 @@ class Rounds(Struct):
                 rating.edition != forecast.edition
                 or rating.best == self.last_machine
                 or rating.second == self.last_machine
+                or rating.on_envelopes & machine_bit(self.last_machine)
                 or (rating.file != NONE and rating.file == self._last_file)
             ):
                 self._rate(grid, backlog.kinds[index])
@@ -118,13 +120,21 @@ class Rounds(Struct):
         rating.one_size = backlog.size_at[first] == backlog.size_at[last]
         task = backlog.task_at[first if rating.one_size or self.rule == EARLIEST else last]
         rating.leader, rating.file = task, self._file(grid, task)
+        rating.edition, rating.best, rating.second, rating.on_envelopes = (
+            forecast.edition,
+            NONE,
+            NONE,
+            0,
+        )
         if self.rule == MOST_SUFFERING and not rating.one_size:
             self._trace(grid, kind)
             rating.leader, rating.score = self._envelopes.most_suffering(backlog, kind)
-            rating.edition, rating.finish_s = 0, self._envelopes.latest_s
+            rating.finish_s, rating.on_envelopes = (
+                self._envelopes.latest_s,
+                self._envelopes.machines,
+            )
             return
         rating.best, rating.finish_s, second, second_s = forecast.best_two(grid, task)
-        rating.edition, rating.second = forecast.edition, NONE
         if rating.best == NONE:
             rating.score = -NEVER
         elif self.rule == MOST_SUFFERING:

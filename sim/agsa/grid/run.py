@@ -118,8 +118,9 @@ def _drive_python(driver: Driver, choice: Choice, shape: Shape) -> float:
 
 
 def _view(state: State, knows: tuple[str, ...]) -> Grid:
-    size_mi, mips = state.told.size_mi.view(), state.told.mips.view()
-    size_mi.flags.writeable = mips.flags.writeable = False
+    told = {name: getattr(state.told, name).view() for name in ("size_mi", "mips", "availability")}
+    for array in told.values():
+        array.flags.writeable = False
     return Grid(
         task_count=len(state.tasks),
         machine_count=len(state.machines),
@@ -127,11 +128,10 @@ def _view(state: State, knows: tuple[str, ...]) -> Grid:
         has_requirements=len(state.given.need) > 0,
         has_edges=len(state.given.edge_child) > 0,
         has_costs=len(state.given.cost_s) > 0,
-        size_mi=size_mi,
-        mips=mips,
         _knows_files="files" in knows,
         _knows_progress="progress" in knows,
         _state=state,
+        **told,
     )
 
 

@@ -68,7 +68,9 @@ class IndexSet(Struct):
 
 
 class Stack(Struct):
-    """A list of bounded length."""
+    """A list of bounded length. It must be empty when a `Snapshot` is taken."""
+
+    scratch = ("items",)
 
     count: int
     items: Int32s

@@ -23,6 +23,8 @@ _JOB = record(mark=np.float64, server=np.int32, child=np.int32, sibling=np.int32
 class Servers(Struct):
     """The caller numbers servers and jobs, sets the rates, and queues the times it gets back."""
 
+    scratch = ("jobs",)
+
     servers: Annotated[Records, _SERVER]
     jobs: Annotated[Records, _JOB]
 

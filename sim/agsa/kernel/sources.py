@@ -3,10 +3,13 @@
 import ast
 import functools
 import hashlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
+_FIRST_DEFINITION = re.compile(rb"\n(?:class |def |@)")
+_LATE_IMPORT = re.compile(rb"\n[ ]+(?:from|import) ")
 
 
 def code_hash(*files: Path) -> str:
@@ -34,6 +37,8 @@ def local_sources(*files: Path) -> set[Path]:
 
 @functools.cache
 def _imports(file: Path, folder: Path, source: bytes) -> list[Path]:
+    if file.is_relative_to(PACKAGE) and not _LATE_IMPORT.search(source):
+        source = _FIRST_DEFINITION.split(source, maxsplit=1)[0]  # every start-up parses these
     try:
         statements = ast.parse(source).body
     except (SyntaxError, ValueError):  # reported, with its place, when the file is loaded

@@ -34,6 +34,7 @@ class Struct:
     fields: ClassVar[dict[str, Field]]
     defaults: ClassVar[dict[str, Any]] = {}
     outlives_runs: ClassVar[bool] = False  # input and output, which a `Snapshot` leaves alone
+    scratch: ClassVar[tuple[str, ...]] = ()  # arrays written before they are read; likewise
     _numba_type_: ClassVar[Any]
     _slots: ClassVar[int]
     _unset: ClassVar[dict[str, Any]]
@@ -110,7 +111,7 @@ class Struct:
         for name, field in self.fields.items():
             if field.struct:
                 yield from vars(self)[name].buffers()
-            elif field.rank:
+            elif field.rank and name not in self.scratch:
                 yield vars(self)[name].reshape(-1).view(np.uint8)
 
 

@@ -37,18 +37,19 @@ def stop_computing(state: State, copy: int) -> None:
 @inlined
 def share_processor(state: State, machine: int) -> None:
     """Divide what background load leaves of a machine among the copies that compute on it."""
-    share = state.machines[machine].availability / state.processors.count(machine)
+    share, count = state.machines[machine].availability, state.processors.count(machine)
+    share = share / count if count > 1 else share  # a division is slow, and seldom needed
     state.computes_due.set(machine, state.processors.set_rate(machine, share, state.now))
 
 
 @inlined
 def expected_work_s(state: State, copy: int) -> float:
-    """What the scheduler should believe that a started copy has left to do, at full speed."""
+    """What a started copy has left, at full speed, by what was told. Negative once it overruns."""
     live, told = state.copies[copy], state.told
     if live.stage != COMPUTING:
         return live.estimate_s if live.stage < COMPUTING else 0.0
     spent_s = state.now - max(live.compute_start_s, told.reported_s)
-    return max(0.0, live.estimate_s - spent_s * told.availability[live.line])
+    return live.estimate_s - spent_s * told.availability[live.line]
 
 
 @compiled

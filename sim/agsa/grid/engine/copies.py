@@ -35,7 +35,7 @@ def start_what_can(state: State) -> None:
             live.stage, live.awaited = QUEUED, 0
             if len(state.given.edge_child):
                 data.await_edges(state, copy)
-        live.listed = False
+        state.listed[copy] = False
         if live.stage == QUEUED and live.awaited == 0 and live.line < len(state.machines):
             machine = state.machines[live.line]
             if machine.up and (live.previous == NONE or machine.policy == TIME_SHARED):

@@ -70,8 +70,8 @@ def remove_copy(state: State, copy: int) -> None:
 @inlined
 def may_start(state: State, copy: int) -> None:
     """Have the engine look at this copy before time moves on."""
-    if not state.copies[copy].listed:
-        state.copies[copy].listed = True
+    if not state.listed[copy]:
+        state.listed[copy] = True
         state.to_start.push(copy)
 
 

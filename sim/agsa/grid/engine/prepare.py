@@ -39,6 +39,7 @@ def prepare(batch: Batch, knows: tuple[str, ...], record: bool, room: int) -> St
         copies=np.zeros(copies, layout.LIVE_COPY),
         copy_pool=Pool(0, copies),
         to_start=Stack(copies),
+        listed=np.zeros(copies, bool),
         arrived=Stack(copies),
         processors=Servers(machines, copies),
         computes_due=Queue(machines),

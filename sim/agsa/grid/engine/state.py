@@ -64,7 +64,6 @@ LIVE_COPY = record(
     next_waiter=np.int32,  # for the same shared file
     stage=np.int8,
     replica=np.bool_,
-    listed=np.bool_,  # is in `to_start`
     sending=np.bool_,  # the flow with its own number is under way
     needs_file=np.bool_,  # its shared file was not at the site when it started
     number=np.int64,
@@ -172,6 +171,8 @@ class Told(Struct):
 class State(Struct):
     """One run in progress."""
 
+    scratch = ("copies", "errands")
+
     given: Given
     output: Output
     told: Told
@@ -187,6 +188,7 @@ class State(Struct):
     machines: Annotated[Records, MACHINE]
     lines: Annotated[Records, LINE]
     idle: IndexSet  # machines that are up and have no copy
+    down: int
     # Only where sites choose: machines by site, and how crowded each is in that order.
     by_site: Int32s
     place: Int32s
@@ -200,6 +202,7 @@ class State(Struct):
     assignments: int
     started: int  # copies that hold a machine
     to_start: Stack  # copies that may be able to start
+    listed: Bools  # by copy: is in `to_start`
     arrived: Stack  # copies whose output arrived in this instant
 
     processors: Servers  # a server for each machine; a job is a copy, in seconds at full speed

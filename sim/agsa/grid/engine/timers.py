@@ -67,6 +67,7 @@ def _release_time(state: State) -> float:
 def _fail_or_recover(state: State, machine: int) -> None:
     at, line = state.machines[machine], state.lines[machine]
     at.up = not at.up
+    state.down += -1 if at.up else 1
     state.decision_due = True
     state.outage_events[machine] += 1
     plan_outage_event(state, machine, state.outages_due.key_of(machine))

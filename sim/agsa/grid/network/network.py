@@ -20,6 +20,8 @@ _FLOW = record(source=np.int32, target=np.int32, bytes=np.float64, start_s=np.fl
 class Network(Struct):
     """The caller numbers the transfers, or flows. An end of one is a site or BROKER."""
 
+    scratch = ("flows",)
+
     flows: Annotated[Records, _FLOW]
     routes: Servers
     due: Queue

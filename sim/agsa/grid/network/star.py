@@ -72,7 +72,8 @@ class Star(Struct):
 
     @inlined
     def _run_free(self, route: int, now: float) -> None:
-        share = self.capacity[route >> 1] / self.routes.count(route)
+        share, count = self.capacity[route >> 1], self.routes.count(route)
+        share = share / count if count > 1 else share
         self.due.set(route, self.routes.set_rate(route, share, now))
 
     @compiled

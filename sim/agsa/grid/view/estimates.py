@@ -16,6 +16,7 @@ class Estimates(Facts):
 
     size_mi: Floats  # estimates; empty without "sizes"
     mips: Floats  # estimates, less the load last reported; empty without "speeds"
+    availability: Floats  # the share of each machine that this load leaves; likewise
     has_costs: bool  # times come from a matrix, and not from size ÷ speed
     _knows_files: bool
     _knows_progress: bool
@@ -49,7 +50,7 @@ class Estimates(Facts):
         line = state.lines[machine]
         work_s, copy = max(0.0, line.queued_s) if line.length else 0.0, line.first
         while copy != NONE and state.copies[copy].stage >= FETCHING:
-            work_s += computing.expected_work_s(state, copy)
+            work_s += max(0.0, computing.expected_work_s(state, copy))
             copy = state.copies[copy].next
         return state.now + work_s / state.told.availability[machine]
 
@@ -83,6 +84,16 @@ class Estimates(Facts):
             return 0.0
         reached = computing.progress(self._state, copy)[0]
         return (reached - live.resumed_from) / (1.0 - live.resumed_from)
+
+    @compiled
+    def delivered_s(self, task: int, machine: int) -> float:
+        """The seconds at full speed that this copy has had, by the reports of load."""
+        state, copy = self._state, self._copy(task, machine)
+        self._require(state.told.has_estimates)
+        whole_s = placement.full_speed_estimate_s(state, task, machine)
+        needed_s = whole_s * (1.0 - state.copies[copy].resumed_from)
+        computes = state.copies[copy].stage == COMPUTING
+        return needed_s - computing.expected_work_s(state, copy) if computes else 0.0
 
     # Data: these need "files"
 

@@ -117,6 +117,11 @@ class Facts(Struct):
         return self._state.idle.count
 
     @inlined
+    def busy_count(self) -> int:
+        """How many machines are up and have a copy."""
+        return len(self._state.machines) - self._state.idle.count - self._state.down
+
+    @inlined
     def idle_machine(self, after: int = NONE) -> int:
         """The lowest idle machine; or the lowest above `after`."""
         idle = self._state.idle

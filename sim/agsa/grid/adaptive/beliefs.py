@@ -1,0 +1,257 @@
+"""What `adaptive` has learnt from the progress of copies, and the times that it predicts from it.
+
+A copy's *surprise* is the log of the work that it turns out to need ÷ the work expected. Part of it
+is the machine's (a wrong speed), part the task's (a wrong size), and part the copy's own (a
+straggler). Machines are told apart from the rest by running several tasks, and tasks by running
+twice.
+"""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from agsa.grid.scheduler import NEVER, NONE, Floats, Grid, Shape
+from agsa.kernel.arrays import Records, record
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.struct import Struct
+
+_LOAD_MEMORY_S = 300.0  # how long a report of load is taken to hold, until that is measured
+_MACHINE = record(
+    surprises=np.float64,  # summed over first copies
+    observed=np.int64,
+    error=np.float64,  # the part of a surprise that is put down to it
+    share=np.float64,  # of its speed that background load is expected to leave
+    watched=np.int64,  # the task of its copy, once that has been observed
+    surprise=np.float64,  # of that copy
+    resumed_from=np.float64,
+    started_s=np.float64,
+)
+_TASK = record(
+    started=np.bool_,
+    observed=np.int64,
+    surprise=np.float64,  # the least, net of the machines' errors
+    first_machine=np.int64,
+    first_surprise=np.float64,
+)
+
+
+class Beliefs(Struct):
+    """Each machine runs at most one copy."""
+
+    machines: Annotated[Records, _MACHINE]
+    tasks: Annotated[Records, _TASK]
+    # A task's time on machine m is about size × pace_s[m] + bytes × byte_s[m] + latency_s[m].
+    pace_s: Floats
+    byte_s: Floats
+    latency_s: Floats
+    best_pace_s: float
+    total_mips: float
+    # Running sums, with priors as their first values.
+    all_squares: float = 1e-6
+    all_count: float = 1.0
+    within_squares: float = 1e-6  # of the differences between surprises on one machine
+    within_count: float = 0.0
+    first_squares: float = 0.2  # of first copies' surprises, and their products with the second's
+    repeated_products: float = 0.1
+    load_squares: float
+    load_time_s: float
+    mean_share: float
+    share_reports: int
+    losses: int
+    busy_s: float
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(
+            machines=np.zeros(shape.machines, _MACHINE), tasks=np.zeros(shape.tasks, _TASK)
+        )
+        self.pace_s, self.byte_s, self.latency_s = np.zeros((3, shape.machines))
+
+    @compiled
+    def begin(self, grid: Grid) -> None:
+        """Look at the links."""
+        for machine in range(grid.machine_count):
+            one_s, many_s = grid.transfer_s(1.0, machine, NONE), grid.transfer_s(1e9, machine, NONE)
+            self.byte_s[machine] = (many_s - one_s) / (1e9 - 1.0)
+            self.latency_s[machine] = max(0.0, one_s - self.byte_s[machine])
+
+    @inlined
+    def started(self, grid: Grid, task: int, machine: int) -> None:
+        """A new copy is on the machine."""
+        at, self.tasks[task].started = self.machines[machine], True
+        at.watched, at.resumed_from, at.started_s = NONE, grid.saved(task), grid.now
+
+    @compiled
+    def observe(self, grid: Grid, task: int, machine: int) -> bool:
+        """Learn from a copy's progress. False if it has not begun to compute."""
+        at, own = self.machines[machine], self.tasks[task]
+        progress, delivered_s = grid.progress(task, machine), grid.delivered_s(task, machine)
+        expected_s = _full_speed_s(grid, task, machine) * (1.0 - at.resumed_from) * progress
+        if progress < 1e-6 or delivered_s <= 0.0 or expected_s == 0.0:
+            return progress == 1.0
+        at.watched, at.surprise = task, math.log(delivered_s / expected_s)
+        if own.observed:
+            if own.observed == 1:
+                self.first_squares += own.surprise**2
+                self.repeated_products += own.surprise * (at.surprise - at.error)
+                if machine == own.first_machine:  # any drop was the copy's doing, not the machine's
+                    at.surprises += min(0.0, at.surprise - own.first_surprise)
+                    self._update_machine(grid, machine)
+            own.surprise = min(own.surprise, at.surprise - at.error)
+        else:
+            if at.observed:
+                difference = at.surprise - at.surprises / at.observed
+                self.within_squares += difference**2 / (1 + 1 / at.observed)
+                self.within_count += 1
+            self.all_squares += at.surprise**2
+            self.all_count += 1
+            at.surprises += at.surprise
+            at.observed += 1
+            self._update_machine(grid, machine)
+            own.surprise = at.surprise - at.error
+            own.first_machine, own.first_surprise = machine, at.surprise
+        own.observed += 1
+        return True
+
+    @compiled
+    def review(self, grid: Grid, typical_s: float) -> None:
+        """Bring the machines' expected speeds up to date, for tasks of about this length."""
+        count, total, squares = grid.machine_count, 0.0, 0.0
+        for machine in range(count):
+            total += grid.availability[machine]
+            squares += grid.availability[machine] ** 2
+        self.share_reports += 1
+        self.mean_share += (total / count - self.mean_share) / min(self.share_reports, 10)
+        variance = squares / count - (total / count) ** 2
+        memory_s = _LOAD_MEMORY_S
+        if variance > 1e-9:
+            self._measure_load(grid)
+            memory_s = max(memory_s, self.load_noise() * self.mean_share**2 / variance)
+        weight = memory_s / (memory_s + typical_s)
+        self.best_pace_s, self.total_mips = NEVER, 1e-30
+        for machine in range(count):
+            departure = grid.availability[machine] - self.mean_share
+            self.machines[machine].share = self.mean_share + weight * departure
+            self._update_machine(grid, machine)
+            if grid.is_up(machine):
+                self.best_pace_s = min(self.best_pace_s, self.pace_s[machine])
+                self.total_mips += 1.0 / self.pace_s[machine]
+
+    @compiled
+    def best_idle_machine(self, grid: Grid, task: int) -> int:
+        """The one on which the task would end first, its parents' data included."""
+        best, best_s, machine = NONE, NEVER, grid.idle_machine(NONE)
+        while machine != NONE:
+            wait_s = 0.0
+            for edge in grid.edges_in(task):
+                source = grid.winner(grid.parent(edge))
+                wait_s = max(wait_s, grid.transfer_s(grid.edge_bytes(edge), machine, source))
+            end_s = wait_s + self.copy_s(grid, task, machine)
+            if end_s < best_s:
+                best, best_s = machine, end_s
+            machine = grid.idle_machine(machine)
+        return best
+
+    @inlined
+    def failure_rate(self) -> float:
+        """Copies lost for each second of running."""
+        return self.losses / self.busy_s if self.busy_s else 0.0
+
+    @inlined
+    def load_noise(self) -> float:
+        """The variance that load adds to a finishing time, for each second of computing."""
+        return self.load_squares / self.load_time_s if self.load_time_s else 0.0
+
+    @inlined
+    def doubt(self, task: int, machine: int) -> float:
+        """The standard deviation of a new copy's surprise."""
+        whole, within = self.all_squares / self.all_count, self._within_variance()
+        of_copy = within * (1.0 - self._persistence()) if self.tasks[task].observed else within
+        return math.sqrt(of_copy + (whole - within) / (1 + self.machines[machine].observed))
+
+    @inlined
+    def size_factor(self, grid: Grid, task: int) -> float:
+        """The work that a new copy would need ÷ the estimate of the whole task."""
+        own, unsaved = self.tasks[task], 1.0 - grid.saved(task)
+        if own.observed == 0:
+            return unsaved
+        return unsaved * math.exp(own.surprise * (self._persistence() if own.observed == 1 else 1))
+
+    @compiled
+    def copy_s(self, grid: Grid, task: int, machine: int) -> float:
+        """How long a new copy would hold the machine; infinite if the machine cannot run it."""
+        at = self.machines[machine]
+        compute_s = _full_speed_s(grid, task, machine) * math.exp(at.error) / at.share
+        moved = grid.input_bytes(task) + grid.output_bytes(task) + grid.missing_bytes(task, machine)
+        data_s = moved * self.byte_s[machine] + 2 * self.latency_s[machine] if moved else 0.0
+        return compute_s * self.size_factor(grid, task) + data_s
+
+    @compiled
+    def fill_row(self, grid: Grid, task: int, row_s: Floats) -> None:
+        """`copy_s` on every machine, with an allowance for starting again after failures."""
+        if grid.has_costs or grid.has_requirements or grid.shared_bytes(task):
+            for machine in range(len(row_s)):
+                row_s[machine] = self.copy_s(grid, task, machine)
+        else:  # the same sum, in a form that the processor does for many machines at once
+            size = grid.size_mi[task] * self.size_factor(grid, task)
+            moved = grid.input_bytes(task) + grid.output_bytes(task)
+            trips = 2.0 if moved else 0.0
+            pace_s, byte_s, latency_s = self.pace_s, self.byte_s, self.latency_s
+            for m in range(len(row_s)):
+                row_s[m] = size * pace_s[m] + moved * byte_s[m] + trips * latency_s[m]
+        rate = self.failure_rate()
+        if rate:
+            for machine in range(len(row_s)):
+                row_s[machine] *= 1.0 + min(0.5 * rate * row_s[machine], 2.0)
+
+    @compiled
+    def left_s(self, grid: Grid, machine: int) -> float:
+        """How long the machine's copy has yet to run; infinite if the machine is down."""
+        task, at = grid.task_on(machine), self.machines[machine]
+        if task == NONE:
+            return 0.0 if grid.is_up(machine) else NEVER
+        return_s = grid.output_bytes(task) * self.byte_s[machine] + self.latency_s[machine]
+        elapsed_s = grid.elapsed_s(task, machine)
+        if elapsed_s == 0.0:
+            return self.copy_s(grid, task, machine)
+        if at.watched != task:
+            whole_s = self.copy_s(grid, task, machine)
+            fetch_s = grid.input_bytes(task) * self.byte_s[machine]
+            return max(whole_s - fetch_s - elapsed_s, 0.1 * elapsed_s)
+        work_s = (
+            _full_speed_s(grid, task, machine) * (1.0 - at.resumed_from) * math.exp(at.surprise)
+        )
+        return work_s * (1.0 - grid.progress(task, machine)) / at.share + return_s
+
+    @inlined
+    def _within_variance(self) -> float:
+        whole = self.all_squares / self.all_count
+        return min(whole, (self.within_squares + 0.5 * whole) / (self.within_count + 1))
+
+    @inlined
+    def _persistence(self) -> float:
+        """How much of a first copy's surprise a second copy repeats."""
+        return min(1.0, max(0.0, self.repeated_products / self.first_squares))
+
+    @compiled
+    def _update_machine(self, grid: Grid, machine: int) -> None:
+        at, within = self.machines[machine], self._within_variance()
+        between = self.all_squares / self.all_count - within
+        at.error = at.surprises * between / (at.observed * between + within)
+        full_mips = grid.mips[machine] / grid.availability[machine]
+        self.pace_s[machine] = math.exp(at.error) / (full_mips * at.share)
+
+    @inlined
+    def _measure_load(self, grid: Grid) -> None:
+        for machine in range(grid.machine_count):
+            task = grid.task_on(machine)
+            delivered_s = 0.0 if task == NONE else grid.delivered_s(task, machine)
+            if delivered_s > 0.0:
+                elapsed_s = grid.elapsed_s(task, machine)
+                self.load_squares += (delivered_s / self.mean_share - elapsed_s) ** 2
+                self.load_time_s += elapsed_s
+
+
+@inlined
+def _full_speed_s(grid: Grid, task: int, machine: int) -> float:
+    return grid.estimate_s(task, machine) * grid.availability[machine]

@@ -1,0 +1,160 @@
+"""The plan for the last tasks of a bag. It stays at the broker, so it can change at any time."""
+
+import numpy as np
+
+from agsa.grid.adaptive.beliefs import Beliefs
+from agsa.grid.planning.order import sort_by
+from agsa.grid.scheduler import NEVER, NONE, Floats, FloatTable, Grid, Ints, Queue, Shape
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.struct import Struct
+
+_MOST_CELLS = 2_000_000
+_WORTHWHILE = 1e-5  # a change must shorten a machine's plan by this share
+
+
+class Plan(Struct):
+    """An item is a task that is to get a copy. Times are in seconds from when it was made."""
+
+    capacity: int
+    count: int  # of items; NONE while there is no plan
+    task: Ints  # by item, largest first
+    machine: Ints
+    cost_s: FloatTable  # items × machines
+    finish_s: Floats  # by machine
+    planned_on: Ints  # by task, to start from next time
+    first_item: Ints  # by machine, and chained by `next_item`
+    next_item: Ints
+    keys: Floats  # by task, for `sorter`
+    sorter: Queue
+
+    def __init__(self, shape: Shape) -> None:
+        wanted = min(max(256, 2 * shape.machines), max(64, _MOST_CELLS // shape.machines))
+        capacity = min(wanted, shape.tasks)
+        room = min(capacity + capacity // 4, shape.tasks)  # for tasks that are lost or late
+        super().__init__(
+            capacity=capacity, count=NONE, keys=np.zeros(shape.tasks), sorter=Queue(room)
+        )
+        self.task, self.machine, self.next_item = np.zeros((3, room), int)
+        self.cost_s, self.finish_s = np.zeros((room, shape.machines)), np.zeros(shape.machines)
+        self.planned_on = np.full(shape.tasks, NONE)
+        self.first_item = np.full(shape.machines, NONE)
+
+    @inlined
+    def add(self, task: int) -> None:
+        """List a task for the next `make`, if there is room."""
+        if self.count < len(self.task):
+            self.task[self.count] = task
+            self.count += 1
+
+    @compiled
+    def add_late(self, grid: Grid, beliefs: Beliefs, free_s: Floats, horizon_s: float) -> None:
+        """List the running tasks that would end after the plan, and much sooner elsewhere."""
+        for machine in range(len(free_s)):
+            task = grid.task_on(machine)
+            if task != NONE and free_s[machine] > horizon_s and grid.copies(task) == 1:
+                for other in range(len(free_s)):
+                    if free_s[other] + beliefs.copy_s(grid, task, other) < 0.85 * free_s[machine]:
+                        self.add(task)
+                        break
+
+    @compiled
+    def make(self, grid: Grid, beliefs: Beliefs, free_s: Floats, search: bool) -> float:
+        """Place the listed tasks. Returns when the last of them should end."""
+        tasks = self.task[: self.count]
+        for task in tasks:
+            self.keys[task] = 1.0 / (grid.size_mi[task] * beliefs.size_factor(grid, task) + 1e-30)
+        sort_by(tasks, self.keys, self.sorter)
+        for item in range(self.count):
+            beliefs.fill_row(grid, tasks[item], self.cost_s[item])
+        kept_s = self._place(free_s, True) if search else NEVER
+        if self._place(free_s, False) >= kept_s:
+            self._place(free_s, True)
+        for _ in range(2 * self.count if search else 0):
+            if not self._relieve(self._latest_machine()):
+                break
+        self.first_item[:] = NONE
+        for item in range(self.count - 1, -1, -1):
+            machine = self.planned_on[tasks[item]] = self.machine[item]
+            if machine != NONE:
+                self.next_item[item], self.first_item[machine] = self.first_item[machine], item
+        return self._end_s()
+
+    @inlined
+    def take(self, machine: int) -> int:
+        """Take the machine's next task off the plan."""
+        item = self.first_item[machine]
+        if item == NONE:
+            return NONE
+        self.first_item[machine] = self.next_item[item]
+        return self.task[item]
+
+    @compiled
+    def _place(self, free_s: Floats, as_before: bool) -> float:
+        """Each task where it was last planned, or else where it would finish first."""
+        finish_s = self.finish_s
+        for machine in range(len(free_s)):
+            finish_s[machine] = free_s[machine]
+        for item in range(self.count):
+            machine = self.planned_on[self.task[item]] if as_before else NONE
+            self.machine[item] = NONE if machine == NONE or free_s[machine] == NEVER else machine
+            if self.machine[item] != NONE:
+                finish_s[machine] += self.cost_s[item, machine]
+        for item in range(self.count):
+            if self.machine[item] == NONE:
+                row_s, best, best_s = self.cost_s[item], NONE, NEVER
+                for machine in range(len(row_s)):
+                    if finish_s[machine] + row_s[machine] < best_s:
+                        best, best_s = machine, finish_s[machine] + row_s[machine]
+                if best != NONE:
+                    self.machine[item], finish_s[best] = best, best_s
+        return self._end_s()
+
+    @compiled
+    def _relieve(self, latest: int) -> bool:
+        """Make the move or exchange of one of a machine's tasks that helps it most."""
+        if latest == NONE:
+            return False
+        cost_s, finish_s = self.cost_s, self.finish_s
+        best_s, moved, target, returned = finish_s[latest] * (1 - _WORTHWHILE), NONE, NONE, NONE
+        for item in range(self.count):
+            if self.machine[item] != latest:
+                continue
+            without_s = finish_s[latest] - cost_s[item, latest]
+            for machine in range(len(finish_s)):
+                end_s = max(without_s, finish_s[machine] + cost_s[item, machine])
+                if end_s < best_s:
+                    best_s, moved, target, returned = end_s, item, machine, NONE
+            for other in range(self.count):
+                machine = self.machine[other]
+                if machine != NONE and machine != latest:
+                    there_s = finish_s[machine] + cost_s[item, machine] - cost_s[other, machine]
+                    if there_s < best_s and without_s + cost_s[other, latest] < best_s:
+                        best_s = max(there_s, without_s + cost_s[other, latest])
+                        moved, target, returned = item, machine, other
+        if moved != NONE:
+            self._move(moved, target)
+        if returned != NONE:
+            self._move(returned, latest)
+        return moved != NONE
+
+    @inlined
+    def _move(self, item: int, target: int) -> None:
+        self.finish_s[self.machine[item]] -= self.cost_s[item, self.machine[item]]
+        self.finish_s[target] += self.cost_s[item, target]
+        self.machine[item] = target
+
+    @compiled
+    def _latest_machine(self) -> int:
+        """Of the machines that have items."""
+        latest = NONE
+        for machine in self.machine[: self.count]:
+            if machine != NONE and (
+                latest == NONE or self.finish_s[machine] > self.finish_s[latest]
+            ):
+                latest = machine
+        return latest
+
+    @inlined
+    def _end_s(self) -> float:
+        latest = self._latest_machine()
+        return 0.0 if latest == NONE else self.finish_s[latest]

@@ -1,0 +1,140 @@
+"""A near-optimal assignment of tasks to unrelated machines, by simulated annealing.
+
+With the relaxation's prices, the gap between a makespan and the bound is the priced idle time plus
+the tasks' *regret*: what each costs, priced, above its cheapest machine. So the search starts with
+each task on its cheapest machine, tries only machines of small regret, and minimises regret plus a
+penalty on the load above a target, which drops below each new best makespan.
+"""
+
+import math
+
+import numpy as np
+
+from agsa.kernel.arrays import Floats, FloatTable, Ints, IntTable
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.streams import Random
+from agsa.kernel.struct import Struct
+
+# In units of a task's mean priced cost:
+_HOT, _COLD = 0.06, 0.005
+_MOST_REGRET = 0.6  # with 32 tasks a machine; with fewer, an optimum strays further
+_PENALTY = 1.5  # for a second above the target, against a second of the mean machine
+_AIM = 0.1  # the target lies this share of the gap below the best makespan
+_STAGES = 200
+
+
+def anneal(
+    cost_s: Floats, start_s: Floats, prices: Floats, iterations: int, random: Random
+) -> Ints:
+    """A machine for each task. Machines are busy until `start_s`, which is finite."""
+    tasks, machines = cost_s.shape
+    priced = cost_s * prices
+    cheapest = priced.min(axis=1)
+    regret, unit = priced - cheapest[:, np.newaxis], cheapest.mean()
+    options = np.argsort(regret, axis=1, kind="stable")
+    option_count = (regret <= _MOST_REGRET * unit * max(1, 32 * machines / tasks)).sum(axis=1)
+    first = options[:, 0]
+    search = _Search(
+        cost_s=cost_s,
+        prices=prices,
+        options=options,
+        option_count=option_count,
+        movable=np.flatnonzero(option_count > 1),
+        random=random,
+        machine=first.copy(),
+        load_s=start_s + np.bincount(first, cost_s[range(tasks), first], machines),
+        members=np.zeros((machines, tasks), int),
+        member_count=np.zeros(machines, int),
+        place=np.zeros(tasks, int),
+        best=first.copy(),
+    )
+    if unit > 0 and len(search.movable):
+        bound_s = cheapest.sum() + prices @ start_s
+        search.run(iterations // _STAGES + 1, unit * np.geomspace(_HOT, _COLD, _STAGES), bound_s)
+    return search.best
+
+
+class _Search(Struct):
+    cost_s: FloatTable
+    prices: Floats
+    options: IntTable  # each task's machines, by regret
+    option_count: Ints  # how many of them are worth trying
+    movable: Ints  # the tasks with more than one
+    random: Random
+    machine: Ints
+    load_s: Floats
+    members: IntTable  # each machine's movable tasks
+    member_count: Ints
+    place: Ints  # a task's place among them
+    target_s: float
+    best: Ints
+
+    @compiled
+    def run(self, steps: int, temperatures: Floats, bound_s: float) -> None:
+        for task in self.movable:
+            self._enter(task, self.machine[task])
+        best_s = self.target_s = self.load_s.max()
+        for temperature in temperatures:
+            self.target_s = best_s - _AIM * (best_s - bound_s)
+            for _ in range(steps):
+                if self._step(temperature) and self.load_s.max() < best_s:
+                    best_s = self.load_s.max()
+                    self.target_s = best_s - _AIM * (best_s - bound_s)
+                    for task in self.movable:
+                        self.best[task] = self.machine[task]
+
+    @inlined
+    def _step(self, temperature: float) -> bool:
+        """Try to move a task, which may push another out: back in exchange, or further on."""
+        random, cost_s = self.random, self.cost_s
+        task = self.movable[random.integers(len(self.movable))]
+        source, target = self.machine[task], self._option(task)
+        if source == target:
+            return False
+        lost_s, gained_s = cost_s[task, source], cost_s[task, target]
+        kind, pushed, onward, change = random.random(), task, source, 0.0
+        if kind > 0.15 and self.member_count[target]:
+            pushed = self.members[target, random.integers(self.member_count[target])]
+            onward = source if kind > 0.5 else self._option(pushed)
+            if onward == target:
+                return False
+            gained_s -= cost_s[pushed, target]
+            if onward == source:
+                lost_s -= cost_s[pushed, source]
+            else:
+                change = self._change(onward, cost_s[pushed, onward])
+        change += self._change(source, -lost_s) + self._change(target, gained_s)
+        if change > 0.0 and not (
+            change < 12 * temperature and random.random() < math.exp(-change / temperature)
+        ):
+            return False
+        self._move(task, target)
+        if pushed != task:
+            self._move(pushed, onward)
+        return True
+
+    @inlined
+    def _option(self, task: int) -> int:
+        return self.options[task, self.random.integers(self.option_count[task])]
+
+    @inlined
+    def _change(self, machine: int, added_s: float) -> float:
+        over_s = self.load_s[machine] - self.target_s
+        more_over_s = max(over_s + added_s, 0.0) - max(over_s, 0.0)
+        return self.prices[machine] * added_s + _PENALTY * more_over_s / len(self.prices)
+
+    @inlined
+    def _move(self, task: int, target: int) -> None:
+        source = self.machine[task]
+        self.load_s[source] -= self.cost_s[task, source]
+        self.load_s[target] += self.cost_s[task, target]
+        self.member_count[source] -= 1
+        last = self.members[source, self.member_count[source]]
+        self.members[source, self.place[task]], self.place[last] = last, self.place[task]
+        self._enter(task, target)
+
+    @inlined
+    def _enter(self, task: int, machine: int) -> None:
+        self.machine[task], self.place[task] = machine, self.member_count[machine]
+        self.members[machine, self.place[task]] = task
+        self.member_count[machine] += 1

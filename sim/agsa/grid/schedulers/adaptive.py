@@ -1,0 +1,196 @@
+"""One scheduler for every grid. docs/adaptive.md explains it; its parts are in `grid.adaptive`."""
+
+import numpy as np
+
+from agsa.grid.adaptive.backlog import Backlog
+from agsa.grid.adaptive.beliefs import Beliefs
+from agsa.grid.adaptive.hedging import Hedging
+from agsa.grid.adaptive.plan import Plan
+from agsa.grid.scheduler import NEVER, NONE, Floats, Grid, Queue, Reactive, Shape, compiled
+
+_LOOK_AFTER = 0.03  # of a copy's expected time, its progress is read
+_RESTART_BELOW = 0.8  # a copy starts again if a new one should take this share of what it has left
+_REVIEW_EVERY = 0.05  # of the expected rest of the run, or of a typical task if that is more
+
+
+@compiled
+class Adaptive(Reactive):
+    """Plans the last tasks, learns true sizes and speeds from progress, and copies where it pays.
+
+    `copy_price` is the share of the makespan that doubling the work would have to save. The
+    switches are for ablation.
+    """
+
+    copy_price: float = 0.01
+    learn: bool = True
+    search: bool = True
+    replicate: bool = True
+    _beliefs: Beliefs
+    _backlog: Backlog
+    _plan: Plan
+    _hedging: Hedging
+    _looks: Queue  # machines, by when to read their copy's progress
+    _left_s: Floats  # by machine, as of the last review
+    _typical_s: float  # a task's time
+    _planned_s: float  # when the tasks that have not started should end
+    _review_s: float
+    _last_s: float
+    _busy: int  # machines, since the last decision
+
+    def setup(self, shape: Shape) -> None:
+        if self.copy_price < 0:
+            raise ValueError("copy_price cannot be negative")
+        self._beliefs, self._backlog = Beliefs(shape), Backlog(shape)
+        self._plan, self._hedging = Plan(shape), Hedging(shape)
+        self._looks, self._left_s = Queue(shape.machines), np.zeros(shape.machines)
+
+    def decide(self, grid: Grid) -> None:
+        if grid.is_first_decision:
+            self._beliefs.begin(grid)
+            self._backlog.begin(grid)
+            self._typical_s = grid.size_mi.mean() / grid.mips.mean()
+        lost = self._take_note(grid)
+        self._look(grid)
+        unrelated = grid.has_costs or grid.has_requirements
+        planning = self._backlog.is_bag and (
+            unrelated or grid.waiting_count() <= self._plan.capacity
+        )
+        review = grid.now >= self._review_s or grid.busy_count() == 0
+        review |= planning and (self._plan.count == NONE or (lost and grid.machine_count <= 256))
+        if review:
+            self._review(grid, planning)
+        if planning:
+            self._follow_plan(grid)
+        elif self._backlog.is_bag:
+            self._serve_bag(grid)
+        if not self._backlog.is_bag or grid.busy_count() == 0:
+            self._serve_in_order(grid)
+        if review and self.replicate:
+            self._hedge(grid)
+        self._busy = grid.busy_count()
+        if self._busy:
+            due_s = min(self._looks.first_key(), self._review_s)
+            grid.wake_at(max(due_s, grid.now * (1 + 1e-9) + 1e-9))
+
+    def _take_note(self, grid: Grid) -> bool:
+        """Returns whether a copy was lost."""
+        beliefs, losses = self._beliefs, self._beliefs.losses
+        beliefs.busy_s += self._busy * (grid.now - self._last_s)
+        self._last_s = grid.now
+        for task in grid.changed_tasks():
+            self._backlog.update(grid, task)
+            beliefs.losses += self.learn and beliefs.tasks[task].started and not grid.is_done(task)
+        return beliefs.losses > losses
+
+    def _look(self, grid: Grid) -> None:
+        """Read the progress of young copies, and start again those that seem to be stragglers."""
+        beliefs = self._beliefs
+        while self._looks.first_key() <= grid.now * (1 + 1e-9):
+            machine = self._looks.first_slot()
+            task = grid.task_on(machine)
+            self._looks.set(machine, NEVER)
+            if task == NONE:
+                continue
+            if not beliefs.observe(grid, task, machine):
+                age_s = grid.now - beliefs.machines[machine].started_s
+                self._looks.set(machine, grid.now * (1 + 1e-6) + 0.5 * age_s + 1e-6)
+            elif self.replicate and beliefs.tasks[task].observed == 1 and grid.copies(task) == 1:
+                fresh_s = beliefs.copy_s(grid, task, machine)
+                if fresh_s < _RESTART_BELOW * beliefs.left_s(grid, machine):
+                    grid.cancel(task, machine)
+                    self._start(grid, task, machine)
+
+    def _review(self, grid: Grid, planning: bool) -> None:
+        beliefs, left_s = self._beliefs, self._left_s
+        beliefs.review(grid, self._typical_s)
+        rest_s = 0.0
+        for machine in range(grid.machine_count):
+            left_s[machine] = beliefs.left_s(grid, machine)
+            rest_s = max(rest_s, left_s[machine] if left_s[machine] < NEVER else 0.0)
+        if planning:
+            self._plan.count = 0
+            self._backlog.list_first(self._plan)
+            if self.replicate and self._plan.count and not grid.is_first_decision:
+                self._plan.add_late(grid, beliefs, left_s, self._planned_s - grid.now)
+            planned_s = self._plan.make(grid, beliefs, left_s, self.search)
+        else:
+            self._plan.count = NONE
+            planned_s = self._backlog.waiting_mi / beliefs.total_mips
+        self._planned_s = grid.now + planned_s
+        rest_s = planned_s if 0.0 < planned_s < 1e30 else rest_s
+        self._review_s = grid.now + _REVIEW_EVERY * max(rest_s, 0.5 * self._typical_s)
+
+    def _follow_plan(self, grid: Grid) -> None:
+        machine = grid.idle_machine(NONE)
+        while machine != NONE and self._plan.count:
+            task = self._plan.take(machine)
+            if task == NONE or not grid.is_done(task):
+                if task != NONE:
+                    self._start(grid, task, machine)
+                machine = grid.idle_machine(machine)
+
+    def _serve_bag(self, grid: Grid) -> None:
+        """Give each idle machine the largest task that it can finish before the others run dry."""
+        backlog, beliefs = self._backlog, self._beliefs
+        machine = grid.idle_machine(NONE)
+        while machine != NONE and grid.waiting_count():
+            largest_s = grid.size_mi[backlog.first()] * beliefs.best_pace_s
+            horizon_s = max(0.8 * backlog.waiting_mi / beliefs.total_mips, 1.1 * largest_s)
+            task = backlog.largest_up_to(grid, machine, horizon_s / beliefs.pace_s[machine])
+            if task != NONE:
+                self._start(grid, task, machine)
+            machine = grid.idle_machine(machine)
+
+    def _serve_in_order(self, grid: Grid) -> None:
+        """Give the most urgent task to the idle machine that suits it best, and so on."""
+        while grid.idle_count() and grid.waiting_count():
+            task = self._backlog.first()
+            machine = self._beliefs.best_idle_machine(grid, task)
+            if machine == NONE:
+                break
+            self._start(grid, task, machine)
+        machine = grid.idle_machine(NONE)
+        while machine != NONE and grid.waiting_count():  # the first task fits none of these
+            if grid.next_task(machine) != NONE:
+                self._start(grid, grid.next_task(machine), machine)
+            machine = grid.idle_machine(machine)
+
+    def _hedge(self, grid: Grid) -> None:
+        beliefs, hedging, left_s = self._beliefs, self._hedging, self._left_s
+        for machine in range(grid.machine_count):
+            if left_s[machine] == 0.0:  # it may have started a copy since
+                left_s[machine] = beliefs.left_s(grid, machine)
+        hedging.survey(grid, beliefs, left_s, max(0.0, self._planned_s - grid.now))
+        # Seconds of makespan that a second of a copy must save.
+        end_s = grid.now + hedging.moments_s[0]
+        price = self.copy_price * end_s / (grid.task_count * self._typical_s + 1e-30)
+        for row in range(hedging.rows):
+            machine = hedging.spare_copy(grid, beliefs, left_s, row, 0.5 * price)
+            if machine != NONE:
+                grid.cancel(hedging.task[row], machine)
+                hedging.recount(grid, beliefs, left_s, row)
+        hedging.rank_idle_machines(grid, beliefs)
+        while hedging.rows and hedging.idle.first_key() < NEVER:
+            machine = hedging.idle.first_slot()
+            hedging.idle.set(machine, NEVER)
+            row = (
+                hedging.best_row_for(grid, beliefs, machine, price)
+                if grid.is_idle(machine)
+                else NONE
+            )
+            if row != NONE:
+                machine = self._start(grid, hedging.task[row], machine)
+                left_s[machine] = beliefs.left_s(grid, machine)
+                hedging.recount(grid, beliefs, left_s, row)
+
+    def _start(self, grid: Grid, task: int, named: int) -> int:
+        """Returns the machine, which may be another of the same site."""
+        machine = grid.replicate(task, named) if grid.copies(task) else grid.assign(task, named)
+        self._backlog.update(grid, task)
+        self._beliefs.started(grid, task, machine)
+        if self.learn:
+            wait_s = _LOOK_AFTER * self._beliefs.copy_s(grid, task, machine)
+            self._looks.set(
+                machine, grid.now + wait_s + grid.transfer_s(grid.input_bytes(task), machine, NONE)
+            )
+        return machine

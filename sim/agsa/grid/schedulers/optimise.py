@@ -1,0 +1,60 @@
+"""A near-optimal static plan, as a yardstick for the other schedulers."""
+
+import numpy as np
+
+from agsa.grid.annealing import anneal
+from agsa.grid.batch import Batch
+from agsa.grid.relaxation import machine_prices
+from agsa.grid.scheduler import NONE, Floats, Grid, Ints, Shape, Static, compiled
+
+MAX_CELLS = 5_000_000
+MAX_DEFAULT_ITERATIONS = 40_000_000
+
+
+class Optimise(Static):
+    """Anneals the assignment of a bag, from the linear relaxation's solution and prices.
+
+    `iterations` is the budget of one plan; 0 means 150 × tasks², up to 40 million.
+    """
+
+    knows = ("sizes", "speeds", "files")
+
+    iterations: int = 0
+
+    def setup(self, shape: Shape) -> None:
+        if self.iterations < 0:
+            raise ValueError("iterations cannot be negative")
+
+    def unfit(self, batch: Batch) -> str | None:
+        workload = batch.workload
+        if workload.release_s is not None or workload.edges is not None:
+            return "it plans a bag, whose tasks are all there at the start"
+        if len(workload) * len(batch.platform) > MAX_CELLS:
+            return f"it plans at most {MAX_CELLS:,} tasks × machines"
+        return None
+
+    def plan(self, grid: Grid, tasks: Ints) -> None:
+        free_s = grid.free_times_s()
+        machines = np.flatnonzero(np.isfinite(free_s))
+        cost_s, start_s = _occupancy_s(grid, tasks, machines), free_s[machines] - grid.now
+        if grid.has_costs or grid.has_requirements:
+            busy_s = np.where(np.eye(len(machines), dtype=bool), start_s, np.inf)[start_s > 0]
+            prices = machine_prices(np.vstack([cost_s, busy_s]))
+        else:  # the relaxation prices machines by their speed
+            prices = grid.mips[machines] / grid.mips[machines].sum()
+        iterations = self.iterations or min(150 * len(tasks) ** 2, MAX_DEFAULT_ITERATIONS)
+        chosen = anneal(cost_s, start_s, prices, iterations, grid.random)
+        for index in np.argsort(-cost_s[range(len(tasks)), chosen], kind="stable"):
+            grid.assign(tasks[index], machines[chosen[index]])
+
+
+@compiled
+def _occupancy_s(grid: Grid, tasks: Ints, machines: Ints) -> Floats:
+    """How long each task would hold each machine, if its transfers met no others."""
+    table = np.empty((len(tasks), len(machines)))
+    for row, task in enumerate(tasks):
+        for column, machine in enumerate(machines):
+            fetch_s = grid.transfer_s(grid.input_bytes(task), machine, NONE)
+            return_s = grid.transfer_s(grid.output_bytes(task), machine, NONE)
+            table[row, column] = fetch_s + grid.estimate_s(task, machine) + return_s
+    return table

@@ -1,0 +1,118 @@
+import csv
+import itertools
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+from agsa.grid.batch import Batch, Seeds
+from agsa.grid.bounds import lower_bounds
+from agsa.grid.catalogue import load_scheduler
+from agsa.grid.model import Conditions, Platform, Site, Stragglers, Workload
+from agsa.grid.run import simulate
+from agsa.kernel.spec import Spec
+from grid_studies import results
+
+
+def machines(*mips, **more):
+    return Platform([Site("a")], np.zeros(len(mips), int), np.array(mips, float), **more)
+
+
+def bag(*size_mi, **more):
+    return Workload(np.array(size_mi, float), **{key: np.array(more[key]) for key in more})
+
+
+def matrix(cost_s):
+    workload = Workload(cost_s.mean(axis=1), cost_s=cost_s)
+    return Batch.of_one(workload, machines(*[1] * cost_s.shape[1]))
+
+
+def measures(spec, batch):
+    return simulate(batch, load_scheduler(Spec.parse(spec))).measures
+
+
+@pytest.mark.parametrize(
+    ("spec", "makespan_s"), [("adaptive", 6), ("optimise", 6), ("adaptive:search=false", 7)]
+)
+def test_search_mends_the_worst_case_of_largest_first(spec, makespan_s):
+    batch = Batch.of_one(bag(3, 3, 2, 2, 2), machines(1, 1))
+    assert measures(spec, batch)["makespan_s"] == pytest.approx(makespan_s)
+
+
+def test_the_last_task_waits_for_the_fast_machine_and_nothing_is_copied():
+    run = measures("adaptive", Batch.of_one(bag(100, 100, 100), machines(1, 10)))
+    assert (run["makespan_s"], run["copies"]) == (pytest.approx(30), 3)
+
+
+def test_a_machine_that_is_slower_than_described_is_found_out():
+    platform = machines(1, 10, estimate_mips=np.array([20.0, 10.0]))
+    batch = Batch.of_one(bag(1000), platform)
+    assert measures("adaptive:learn=false,replicate=false", batch)["makespan_s"] == 1000
+    assert measures("adaptive", batch)["makespan_s"] < 110  # 100 s on the other machine
+
+
+def test_stragglers_start_again():
+    # A fifth of the copies take 5 times as long, which would add 80% to 50 s of work.
+    conditions = Conditions(stragglers=Stragglers(0.2, 5))
+    batch = Batch(bag(*[1] * 200), machines(1, 1, 1, 1), conditions, Seeds.derive(1, np.arange(9)))
+    assert measures("adaptive:replicate=false", batch)["makespan_s"].mean() > 85
+    assert measures("adaptive", batch)["makespan_s"].mean() < 62
+
+
+def test_each_site_keeps_to_one_shared_file():
+    # Each file takes 100 s to fetch, and each site then has 300 s of work.
+    platform = Platform([Site("a", 8), Site("b", 8)], np.array([0, 1]), np.ones(2))
+    workload = bag(*[1] * 600, shared_file=[0, 1] * 300, shared_file_bytes=[1e8, 1e8])
+    assert measures("adaptive", Batch.of_one(workload, platform))["makespan_s"] == pytest.approx(
+        400
+    )
+
+
+def test_a_stream_is_served_smallest_first():
+    batch = Batch.of_one(bag(10, 8, 1, release_s=[0, 1, 2]), machines(1))
+    assert measures("adaptive", batch)["mean_response_s"] == pytest.approx((10 + 18 + 9) / 3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_small_matrices_against_brute_force_and_a_general_solver(seed):
+    tasks, count = 8, 3
+    cost_s = np.random.default_rng(seed).uniform(1, 100, (tasks, count))
+    plans = itertools.product(range(count), repeat=tasks)
+    best_s = min(np.bincount(plan, cost_s[range(tasks), plan]).max() for plan in plans)
+    assert measures("optimise", matrix(cost_s))["makespan_s"] == pytest.approx(best_s)
+    loads = np.hstack([*(np.diag(row) for row in cost_s), -np.ones((count, 1))])
+    once = np.hstack([np.kron(np.eye(tasks), np.ones(count)), np.zeros((tasks, 1))])
+    objective = np.append(np.zeros(tasks * count), 1)
+    relaxed_s = linprog(objective, loads, np.zeros(count), once, np.ones(tasks)).fun
+    assert lower_bounds(matrix(cost_s)) == pytest.approx(max(relaxed_s, cost_s.min(axis=1).max()))
+
+
+def test_the_braun_instances(public_data):
+    gaps = []
+    for row in csv.DictReader((public_data / "etc/expected.csv").read_text().splitlines()):
+        batch = matrix(np.loadtxt(public_data / "etc" / row["file"], skiprows=1).reshape(512, 16))
+        bound_s = float(row["lp_bound"])
+        assert lower_bounds(batch) == pytest.approx(bound_s, rel=1e-6)
+        gaps.append(measures("optimise", batch)["makespan_s"][0] / bound_s - 1)
+    assert min(gaps) > 0
+    assert np.mean(gaps) <= 0.005
+    assert max(gaps) <= 0.015
+
+
+def test_the_targets_are_judged_from_the_runs():
+    from agsa.analysis.grid.published.adaptive import CLAIMS
+
+    def verdicts(adaptive_s):
+        db = results(
+            schedulers=["adaptive", "maxmin", "wqr:copies=4"],
+            workloads=[{"name": name, "tasks": 5, "size": "small"} for name in ("agsa", "other")],
+        )
+        db.connection.execute(
+            "UPDATE runs SET makespan_s = if(scheduler = 'adaptive', ?, 100), "
+            "wasted_fraction = if(scheduler = 'adaptive', 0.4, 1)",
+            [adaptive_s],
+        )
+        return CLAIMS.judged(db)["verdict"].to_list()
+
+    assert verdicts(89) == ["reproduced"] * 3
+    assert verdicts(104) == ["not reproduced", "partly", "not reproduced"]

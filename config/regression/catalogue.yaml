@@ -18,6 +18,8 @@ schedulers:
   - storage_affinity
   - late
   - matchmaker
+  - adaptive
+  - "optimise:iterations=20000"
 platforms: {sites: 3, machines_per_site: 4, mips: {low: 500, high: 5000}, link_mbps: 10}
 sweeps:
   - workloads: {tasks: 50, size: medium}

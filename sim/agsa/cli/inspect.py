@@ -1,10 +1,11 @@
 """`agsa inspect`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from agsa.cli import reading
 from agsa.cli.output import print_json, print_table
 
 
@@ -18,17 +19,10 @@ def command(
             "latency or load. Recognised from the content if left out.",
         ),
     ] = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="OURS=THEIRS", help="A column's name, as in runtime_min=Elapsed."),
-    ] = None,
-    edges: Annotated[Path | None, typer.Option(help="A table of edges between the tasks.")] = None,
-    machines: Annotated[
-        int | None, typer.Option(min=1, help="How many machines an ETC file without a header has.")
-    ] = None,
-    decimal: Annotated[
-        Literal[".", ","] | None, typer.Option(help="The decimal mark, if it is ambiguous.")
-    ] = None,
+    column: reading.Columns = None,
+    edges: reading.Edges = None,
+    machines: reading.Machines = None,
+    decimal: reading.Decimal = None,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show what a file holds, and what its reader skipped or simplified."""

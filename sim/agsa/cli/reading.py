@@ -13,7 +13,7 @@ Format = Annotated[
 ]
 Columns = Annotated[
     list[str] | None,
-    Option(metavar="OURS=THEIRS", help="A column of the tasks, as in runtime_min=Elapsed."),
+    Option(metavar="OURS=THEIRS", help="A column's name, as in runtime_min=Elapsed."),
 ]
 PlatformColumns = Annotated[
     list[str] | None, Option(metavar="OURS=THEIRS", help="A column of the platform.")

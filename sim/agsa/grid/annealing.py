@@ -15,11 +15,10 @@ from agsa.kernel.compile import compiled, inlined
 from agsa.kernel.streams import Random
 from agsa.kernel.struct import Struct
 
-# In units of a task's mean priced cost:
-_HOT, _COLD = 0.06, 0.005
-_MOST_REGRET = 0.6  # with 32 tasks a machine; with fewer, an optimum strays further
-_PENALTY = 1.5  # for a second above the target, against a second of the mean machine
-_AIM = 0.1  # the target lies this share of the gap below the best makespan
+# In units of a task's mean priced cost, for 32 tasks a machine. With fewer, optima stray further.
+_HOT, _COLD = 0.05, 0.008
+_MOST_REGRET = 0.5
+_AIM = 0.3  # the target lies this share of the gap below the best makespan
 _STAGES = 200
 
 
@@ -32,7 +31,8 @@ def anneal(
     cheapest = priced.min(axis=1)
     regret, unit = priced - cheapest[:, np.newaxis], cheapest.mean()
     options = np.argsort(regret, axis=1, kind="stable")
-    option_count = (regret <= _MOST_REGRET * unit * max(1, 32 * machines / tasks)).sum(axis=1)
+    coarseness = max(1, 32 * machines / tasks)
+    option_count = (regret <= _MOST_REGRET * unit * coarseness).sum(axis=1)
     first = options[:, 0]
     search = _Search(
         cost_s=cost_s,
@@ -50,7 +50,8 @@ def anneal(
     )
     if unit > 0 and len(search.movable):
         bound_s = cheapest.sum() + prices @ start_s
-        search.run(iterations // _STAGES + 1, unit * np.geomspace(_HOT, _COLD, _STAGES), bound_s)
+        temperatures = unit * np.geomspace(_HOT * coarseness, _COLD * coarseness**0.5, _STAGES)
+        search.run(iterations // _STAGES + 1, temperatures, bound_s)
     return search.best
 
 
@@ -121,7 +122,7 @@ class _Search(Struct):
     def _change(self, machine: int, added_s: float) -> float:
         over_s = self.load_s[machine] - self.target_s
         more_over_s = max(over_s + added_s, 0.0) - max(over_s, 0.0)
-        return self.prices[machine] * added_s + _PENALTY * more_over_s / len(self.prices)
+        return self.prices[machine] * added_s + more_over_s / len(self.prices)
 
     @inlined
     def _move(self, task: int, target: int) -> None:

@@ -54,6 +54,7 @@ class Beliefs(Struct):
     within_count: float = 0.0
     first_squares: float = 0.2  # of first copies' surprises, and their products with the second's
     repeated_products: float = 0.1
+    repeats: int
     load_squares: float
     load_time_s: float
     mean_share: float
@@ -92,6 +93,7 @@ class Beliefs(Struct):
         at.watched, at.surprise = task, math.log(delivered_s / expected_s)
         if own.observed:
             if own.observed == 1:
+                self.repeats += 1
                 self.first_squares += own.surprise**2
                 self.repeated_products += own.surprise * (at.surprise - at.error)
                 if machine == own.first_machine:  # any drop was the copy's doing, not the machine's
@@ -230,8 +232,12 @@ class Beliefs(Struct):
 
     @inlined
     def _persistence(self) -> float:
-        """How much of a first copy's surprise a second copy repeats."""
-        return min(1.0, max(0.0, self.repeated_products / self.first_squares))
+        """How much of a first copy's surprise a second copy repeats.
+
+        It starts at ½ and moves slowly, or one task that straggled twice would end all restarts.
+        """
+        measured = min(1.0, max(0.0, self.repeated_products / self.first_squares))
+        return (self.repeats * measured + 0.5) / (self.repeats + 1)
 
     @compiled
     def _update_machine(self, grid: Grid, machine: int) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -133,7 +134,7 @@ def _draw_plans(palette: Palette, canvas: Canvas, by_level: pl.DataFrame) -> Non
     plot, names = canvas.subplots(), rows["scheduler"].unique(maintain_order=True)
     for place, name in enumerate(names):
         own, offset = rows.filter(scheduler=name), 0.6 * ((place + 0.5) / len(names) - 0.5)
-        style = palette.line(name) | {"linestyle": ""}
+        style: dict[str, Any] = palette.line(name) | {"linestyle": ""}
         plot.plot(own["over_plan"], own["row"].to_numpy() + offset, **style)
     plot.axvline(1, color=INK, linewidth=0.8)
     plot.set_xlabel("Simulated ÷ planned makespan")

@@ -18,7 +18,9 @@ def _allow_lists(schema: dict[str, Any]) -> None:
     for key, one in schema["properties"].items():
         about = {"description": one.pop("description")} if "description" in one else {}
         value = {"anyOf": [one, {"const": "none"}]}
-        schema["properties"][key] = about | {"anyOf": [value, {"type": "array", "items": value}]}
+        # Each generator has its own schema, and a list of them names others too.
+        several = {"type": "array", "contains" if key == "generator" else "items": value}
+        schema["properties"][key] = about | {"anyOf": [value, several]}
 
 
 class Swept(Section):

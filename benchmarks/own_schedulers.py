@@ -50,7 +50,7 @@ def generated_matrices() -> list[Batch]:
         "consistency": ["consistent", "semi_consistent", "inconsistent"],
     }
     study = parse_study({"schedulers": ["wq"], "workloads": workloads}, Path("study.yaml"))
-    return [case.scenario.run(7, 0, Inputs(Path())) for case in study.cases()]
+    return [case.scenario.run(2027, 0, Inputs(Path())) for case in study.cases()]
 
 
 def main() -> None:

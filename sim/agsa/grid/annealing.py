@@ -20,6 +20,7 @@ _HOT, _COLD = 0.05, 0.008
 _MOST_REGRET = 0.5
 _AIM = 0.3  # the target lies this share of the gap below the best makespan
 _STAGES = 200
+_PRESS = 1.1  # how fast the penalty grows on a machine that holds the makespan up
 
 
 def anneal(
@@ -32,7 +33,11 @@ def anneal(
     regret, unit = priced - cheapest[:, np.newaxis], cheapest.mean()
     options = np.argsort(regret, axis=1, kind="stable")
     coarseness = max(1, 32 * machines / tasks)
-    option_count = (regret <= _MOST_REGRET * unit * coarseness).sum(axis=1)
+    bound_s = cheapest.sum() + prices @ start_s
+    # A task that alone would overrun the bound on its cheapest machines needs a dearer one.
+    overrun_s = np.maximum(cost_s + start_s - bound_s, 0.0)
+    way_out = np.take_along_axis(regret, (regret + machines * overrun_s).argmin(1)[:, None], 1)
+    option_count = (regret <= way_out + _MOST_REGRET * unit * coarseness).sum(axis=1)
     first = options[:, 0]
     search = _Search(
         cost_s=cost_s,
@@ -47,9 +52,9 @@ def anneal(
         member_count=np.zeros(machines, int),
         place=np.zeros(tasks, int),
         best=first.copy(),
+        penalty=np.full(machines, 1 / machines),
     )
     if unit > 0 and len(search.movable):
-        bound_s = cheapest.sum() + prices @ start_s
         temperatures = unit * np.geomspace(_HOT * coarseness, _COLD * coarseness**0.5, _STAGES)
         search.run(iterations // _STAGES + 1, temperatures, bound_s)
     return search.best
@@ -68,6 +73,7 @@ class _Search(Struct):
     member_count: Ints
     place: Ints  # a task's place among them
     target_s: float
+    penalty: Floats  # by machine, for a second above the target
     best: Ints
 
     @compiled
@@ -83,6 +89,9 @@ class _Search(Struct):
                     self.target_s = best_s - _AIM * (best_s - bound_s)
                     for task in self.movable:
                         self.best[task] = self.machine[task]
+            for machine, load_s in enumerate(self.load_s):
+                change = _PRESS if load_s >= best_s else 1 / _PRESS**0.5
+                self.penalty[machine] = max(self.penalty[machine] * change, 1 / len(self.prices))
 
     @inlined
     def _step(self, temperature: float) -> bool:
@@ -122,7 +131,7 @@ class _Search(Struct):
     def _change(self, machine: int, added_s: float) -> float:
         over_s = self.load_s[machine] - self.target_s
         more_over_s = max(over_s + added_s, 0.0) - max(over_s, 0.0)
-        return self.prices[machine] * added_s + more_over_s / len(self.prices)
+        return self.prices[machine] * added_s + self.penalty[machine] * more_over_s
 
     @inlined
     def _move(self, task: int, target: int) -> None:

@@ -14,7 +14,8 @@ MAX_DEFAULT_ITERATIONS = 40_000_000
 class Optimise(Static):
     """Anneals the assignment of a bag, from the linear relaxation's solution and prices.
 
-    `iterations` is the budget of one plan; 0 means 150 × tasks², up to 40 million.
+    `iterations` is the budget for the whole bag; 0 means 150 × tasks², up to 40 million. A later
+    plan for a share of the tasks, as after a failure, gets the square of that share.
     """
 
     knows = ("sizes", "speeds", "files")
@@ -42,7 +43,8 @@ class Optimise(Static):
             prices = machine_prices(np.vstack([cost_s, busy_s]))
         else:  # the relaxation prices machines by their speed
             prices = grid.mips[machines] / grid.mips[machines].sum()
-        iterations = self.iterations or min(150 * len(tasks) ** 2, MAX_DEFAULT_ITERATIONS)
+        budget = self.iterations or min(150 * grid.task_count**2, MAX_DEFAULT_ITERATIONS)
+        iterations = budget * len(tasks) ** 2 // grid.task_count**2
         chosen = anneal(cost_s, start_s, prices, iterations, grid.random)
         for index in np.argsort(-cost_s[range(len(tasks)), chosen], kind="stable"):
             grid.assign(tasks[index], machines[chosen[index]])

@@ -1,11 +1,12 @@
 kind: grid
 title: An adaptive scheduler against the catalogue
 description: >-
-  One scheduler with one setting, on the scenarios of the studies agsa, ourgrid and volatile. These
-  scenarios and this seed were fixed before it was designed; it was developed on others.
+  One scheduler with one setting, on the scenarios of the studies agsa, ourgrid and volatile. It was
+  developed on other scenarios and seeds. An earlier design was tried once on these scenarios, with
+  another seed.
 claims: adaptive
 focus: adaptive
-seed: 2027
+seed: 2028
 replications: 12
 schedulers:
   - adaptive

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+from agsa.grid.adaptive.calibration import Calibration
 from agsa.grid.batch import Batch, Seeds
 from agsa.grid.bounds import lower_bounds
 from agsa.grid.catalogue import load_scheduler
-from agsa.grid.model import Conditions, Platform, Site, Stragglers, Workload
+from agsa.grid.model import Conditions, Outage, Platform, Site, Stragglers, Workload
 from agsa.grid.run import simulate
+from agsa.grid.scheduler import Shape
 from agsa.kernel.spec import Spec
 from grid_studies import results
 
@@ -116,3 +118,27 @@ def test_the_targets_are_judged_from_the_runs():
 
     assert verdicts(89) == ["reproduced"] * 3
     assert verdicts(104) == ["not reproduced", "partly", "not reproduced"]
+
+
+def test_estimates_are_discounted_by_their_share_of_noise():
+    # Sizes are all noise, and half of the variance of speeds is: the slopes are -1 and 1/2.
+    count, rng = 4000, np.random.default_rng(1)
+    size_noise, speed_noise, true_speed = rng.normal(size=(3, count))
+    calibration = Calibration(Shape(count, count, 1, 0, 0))
+    calibration.size[:], calibration.speed[:] = size_noise, true_speed + speed_noise
+    for number in range(count):
+        calibration.add(number, number, speed_noise[number] - size_noise[number])
+    measured = calibration.size_slope, calibration.speed_slope, calibration.variance()
+    assert measured == pytest.approx((-1, 0.5, 0.5), abs=0.04)
+
+
+def test_with_no_budget_optimise_is_as_good_as_largest_first():
+    batch = Batch.of_one(bag(*range(1, 2001)), machines(*range(1, 51)))
+    planned_s = measures("optimise:iterations=1", batch)["makespan_s"]
+    assert planned_s <= measures("maxmin", batch)["makespan_s"] * (1 + 1e-9)
+
+
+def test_a_machine_that_comes_back_is_used_at_once():
+    conditions = Conditions(outages=(Outage(1, 0.0, 10.0),))
+    batch = Batch.of_one(bag(*[10] * 101), machines(1, 1), conditions)
+    assert measures("adaptive", batch)["makespan_s"] == pytest.approx(510)

@@ -2,8 +2,9 @@
 
 With the relaxation's prices, the gap between a makespan and the bound is the priced idle time plus
 the tasks' *regret*: what each costs, priced, above its cheapest machine. So the search starts with
-each task on its cheapest machine, tries only machines of small regret, and minimises regret plus a
-penalty on the load above a target, which drops below each new best makespan.
+each task on its cheapest machine, unless a greedy plan is better. It tries only machines of small
+regret, and minimises regret plus a penalty on the load above a target, which drops below each new
+best makespan.
 """
 
 import math
@@ -28,6 +29,15 @@ def anneal(
 ) -> Ints:
     """A machine for each task. Machines are busy until `start_s`, which is finite."""
     tasks, machines = cost_s.shape
+    greedy = _earliest_finish(
+        cost_s, start_s.copy(), np.argsort(-cost_s.min(axis=1), kind="stable")
+    )
+    if tasks == 1:
+        return greedy
+
+    def load_s(machine: Ints) -> Floats:
+        return start_s + np.bincount(machine, cost_s[range(tasks), machine], machines)
+
     priced = cost_s * prices
     cheapest = priced.min(axis=1)
     regret, unit = priced - cheapest[:, np.newaxis], cheapest.mean()
@@ -38,16 +48,16 @@ def anneal(
     overrun_s = np.maximum(cost_s + start_s - bound_s, 0.0)
     way_out = np.take_along_axis(regret, (regret + machines * overrun_s).argmin(1)[:, None], 1)
     option_count = (regret <= way_out + _MOST_REGRET * unit * coarseness).sum(axis=1)
-    first = options[:, 0]
+    first = min(options[:, 0], greedy, key=lambda machine: load_s(machine).max())
     search = _Search(
         cost_s=cost_s,
         prices=prices,
         options=options,
         option_count=option_count,
-        movable=np.flatnonzero(option_count > 1),
+        movable=np.flatnonzero((option_count > 1) | (first != options[:, 0])),
         random=random,
         machine=first.copy(),
-        load_s=start_s + np.bincount(first, cost_s[range(tasks), first], machines),
+        load_s=load_s(first),
         members=np.zeros((machines, tasks), int),
         member_count=np.zeros(machines, int),
         place=np.zeros(tasks, int),
@@ -60,12 +70,21 @@ def anneal(
     return search.best
 
 
+@compiled
+def _earliest_finish(cost_s: FloatTable, load_s: Floats, order: Ints) -> Ints:
+    machine = np.empty(len(order), np.int64)
+    for task in order:
+        machine[task] = (load_s + cost_s[task]).argmin()
+        load_s[machine[task]] += cost_s[task, machine[task]]
+    return machine
+
+
 class _Search(Struct):
     cost_s: FloatTable
     prices: Floats
     options: IntTable  # each task's machines, by regret
     option_count: Ints  # how many of them are worth trying
-    movable: Ints  # the tasks with more than one
+    movable: Ints  # the tasks that have another to try
     random: Random
     machine: Ints
     load_s: Floats

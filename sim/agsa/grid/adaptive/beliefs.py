@@ -11,6 +11,7 @@ from typing import Annotated
 
 import numpy as np
 
+from agsa.grid.adaptive.calibration import Calibration
 from agsa.grid.scheduler import NEVER, NONE, Floats, Grid, Shape
 from agsa.kernel.arrays import Records, record
 from agsa.kernel.compile import compiled, inlined
@@ -19,6 +20,7 @@ from agsa.kernel.struct import Struct
 _LOAD_MEMORY_S = 300.0  # how long a report of load is taken to hold, until that is measured
 _MACHINE = record(
     surprises=np.float64,  # summed over first copies
+    sizes=np.float64,  # likewise, as `Calibration` has them
     observed=np.int64,
     error=np.float64,  # the part of a surprise that is put down to it
     share=np.float64,  # of its speed that background load is expected to leave
@@ -41,6 +43,7 @@ class Beliefs(Struct):
 
     machines: Annotated[Records, _MACHINE]
     tasks: Annotated[Records, _TASK]
+    calibration: Calibration
     # A task's time on machine m is about size × pace_s[m] + bytes × byte_s[m] + latency_s[m].
     pace_s: Floats
     byte_s: Floats
@@ -48,8 +51,6 @@ class Beliefs(Struct):
     best_pace_s: float
     total_mips: float
     # Running sums, with priors as their first values.
-    all_squares: float = 1e-6
-    all_count: float = 1.0
     within_squares: float = 1e-6  # of the differences between surprises on one machine
     within_count: float = 0.0
     first_squares: float = 0.2  # of first copies' surprises, and their products with the second's
@@ -66,11 +67,13 @@ class Beliefs(Struct):
         super().__init__(
             machines=np.zeros(shape.machines, _MACHINE), tasks=np.zeros(shape.tasks, _TASK)
         )
+        self.calibration = Calibration(shape)
         self.pace_s, self.byte_s, self.latency_s = np.zeros((3, shape.machines))
 
     @compiled
     def begin(self, grid: Grid) -> None:
-        """Look at the links."""
+        """Look at the estimates and the links."""
+        self.calibration.begin(grid)
         for machine in range(grid.machine_count):
             one_s, many_s = grid.transfer_s(1.0, machine, NONE), grid.transfer_s(1e9, machine, NONE)
             self.byte_s[machine] = (many_s - one_s) / (1e9 - 1.0)
@@ -85,7 +88,7 @@ class Beliefs(Struct):
     @compiled
     def observe(self, grid: Grid, task: int, machine: int) -> bool:
         """Learn from a copy's progress. False if it has not begun to compute."""
-        at, own = self.machines[machine], self.tasks[task]
+        at, own, calibration = self.machines[machine], self.tasks[task], self.calibration
         progress, delivered_s = grid.progress(task, machine), grid.delivered_s(task, machine)
         expected_s = _full_speed_s(grid, task, machine) * (1.0 - at.resumed_from) * progress
         if progress < 1e-6 or delivered_s <= 0.0 or expected_s == 0.0:
@@ -94,19 +97,21 @@ class Beliefs(Struct):
         if own.observed:
             if own.observed == 1:
                 self.repeats += 1
-                self.first_squares += own.surprise**2
-                self.repeated_products += own.surprise * (at.surprise - at.error)
+                prior = calibration.of_task(task)
+                self.first_squares += (own.surprise - prior) ** 2
+                self.repeated_products += (own.surprise - prior) * (at.surprise - at.error - prior)
                 if machine == own.first_machine:  # any drop was the copy's doing, not the machine's
                     at.surprises += min(0.0, at.surprise - own.first_surprise)
                     self._update_machine(grid, machine)
             own.surprise = min(own.surprise, at.surprise - at.error)
         else:
+            calibration.add(task, machine, at.surprise)
             if at.observed:
-                difference = at.surprise - at.surprises / at.observed
+                usual = (at.surprises - calibration.size_slope * at.sizes) / at.observed
+                difference = at.surprise - calibration.of_task(task) - usual
                 self.within_squares += difference**2 / (1 + 1 / at.observed)
                 self.within_count += 1
-            self.all_squares += at.surprise**2
-            self.all_count += 1
+            at.sizes += calibration.size[task]
             at.surprises += at.surprise
             at.observed += 1
             self._update_machine(grid, machine)
@@ -167,17 +172,17 @@ class Beliefs(Struct):
     @inlined
     def doubt(self, task: int, machine: int) -> float:
         """The standard deviation of a new copy's surprise."""
-        whole, within = self.all_squares / self.all_count, self._within_variance()
+        whole, within = self.calibration.variance(), self._within_variance()
         of_copy = within * (1.0 - self._persistence()) if self.tasks[task].observed else within
         return math.sqrt(of_copy + (whole - within) / (1 + self.machines[machine].observed))
 
     @inlined
     def size_factor(self, grid: Grid, task: int) -> float:
         """The work that a new copy would need ÷ the estimate of the whole task."""
-        own, unsaved = self.tasks[task], 1.0 - grid.saved(task)
-        if own.observed == 0:
-            return unsaved
-        return unsaved * math.exp(own.surprise * (self._persistence() if own.observed == 1 else 1))
+        own, surprise = self.tasks[task], self.calibration.of_task(task)
+        if own.observed:
+            surprise += (own.surprise - surprise) * (1 if own.observed > 1 else self._persistence())
+        return (1.0 - grid.saved(task)) * (math.exp(surprise) if surprise else 1.0)
 
     @compiled
     def copy_s(self, grid: Grid, task: int, machine: int) -> float:
@@ -227,7 +232,7 @@ class Beliefs(Struct):
 
     @inlined
     def _within_variance(self) -> float:
-        whole = self.all_squares / self.all_count
+        whole = self.calibration.variance()
         return min(whole, (self.within_squares + 0.5 * whole) / (self.within_count + 1))
 
     @inlined
@@ -242,8 +247,9 @@ class Beliefs(Struct):
     @compiled
     def _update_machine(self, grid: Grid, machine: int) -> None:
         at, within = self.machines[machine], self._within_variance()
-        between = self.all_squares / self.all_count - within
-        at.error = at.surprises * between / (at.observed * between + within)
+        between, prior = self.calibration.variance() - within, self.calibration.of_machine(machine)
+        unexplained = at.surprises - self.calibration.size_slope * at.sizes - at.observed * prior
+        at.error = prior + unexplained * between / (at.observed * between + within)
         full_mips = grid.mips[machine] / grid.availability[machine]
         self.pace_s[machine] = math.exp(at.error) / (full_mips * at.share)
 

@@ -21,7 +21,7 @@ class Adaptive(Reactive):
     switches are for ablation.
     """
 
-    copy_price: float = 0.01
+    copy_price: float = 0.003
     learn: bool = True
     search: bool = True
     replicate: bool = True
@@ -36,6 +36,7 @@ class Adaptive(Reactive):
     _review_s: float
     _last_s: float
     _busy: int  # machines, since the last decision
+    _up: int
 
     def setup(self, shape: Shape) -> None:
         if self.copy_price < 0:
@@ -49,14 +50,14 @@ class Adaptive(Reactive):
             self._beliefs.begin(grid)
             self._backlog.begin(grid)
             self._typical_s = grid.size_mi.mean() / grid.mips.mean()
-        lost = self._take_note(grid)
+        upset = self._take_note(grid)
         self._look(grid)
         unrelated = grid.has_costs or grid.has_requirements
         planning = self._backlog.is_bag and (
             unrelated or grid.waiting_count() <= self._plan.capacity
         )
         review = grid.now >= self._review_s or grid.busy_count() == 0
-        review |= planning and (self._plan.count == NONE or (lost and grid.machine_count <= 256))
+        review |= planning and (self._plan.count == NONE or (upset and grid.machine_count <= 256))
         if review:
             self._review(grid, planning)
         if planning:
@@ -73,14 +74,15 @@ class Adaptive(Reactive):
             grid.wake_at(max(due_s, grid.now * (1 + 1e-9) + 1e-9))
 
     def _take_note(self, grid: Grid) -> bool:
-        """Returns whether a copy was lost."""
+        """Returns whether a copy was lost or a machine came back."""
         beliefs, losses = self._beliefs, self._beliefs.losses
         beliefs.busy_s += self._busy * (grid.now - self._last_s)
         self._last_s = grid.now
         for task in grid.changed_tasks():
             self._backlog.update(grid, task)
             beliefs.losses += self.learn and beliefs.tasks[task].started and not grid.is_done(task)
-        return beliefs.losses > losses
+        was_up, self._up = self._up, grid.idle_count() + grid.busy_count()
+        return beliefs.losses > losses or self._up > was_up
 
     def _look(self, grid: Grid) -> None:
         """Read the progress of young copies, and start again those that seem to be stragglers."""

@@ -1,0 +1,84 @@
+"""How far to trust estimates that stand out.
+
+Where estimates are noisy, a task that is said to be huge is likely to be smaller, and a machine
+that is said to be slow is likely to be faster. A ridge regression of the surprises on the two
+estimates measures that, so what is seen of some tasks and machines also corrects the rest.
+"""
+
+import math
+
+import numpy as np
+
+from agsa.grid.scheduler import Floats, Grid, Shape
+from agsa.kernel.compile import compiled, inlined
+from agsa.kernel.struct import Struct
+
+_PRIOR_SLOPE = 0.5  # the standard deviation of either slope, before any data
+
+
+class Calibration(Struct):
+    """In the sums, `size` and `speed` are logs of estimates, less their means."""
+
+    size: Floats  # by task
+    speed: Floats  # by machine
+    size_slope: float  # from -1, where sizes are pure noise, to 0
+    speed_slope: float  # from 0 to 1
+    count: int
+    size_size: float
+    size_speed: float
+    speed_speed: float
+    size_surprise: float
+    speed_surprise: float
+    surprise_surprise: float
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(size=np.zeros(shape.tasks), speed=np.zeros(shape.machines))
+
+    @compiled
+    def begin(self, grid: Grid) -> None:
+        """Take in the estimates."""
+        for task in range(grid.task_count):
+            self.size[task] = math.log(max(grid.size_mi[task], 1e-9))
+        for machine in range(grid.machine_count):
+            self.speed[machine] = math.log(grid.mips[machine] / grid.availability[machine])
+        for logs in (self.size, self.speed):
+            mean = logs.mean()
+            for index in range(len(logs)):
+                logs[index] -= mean
+
+    @compiled
+    def add(self, task: int, machine: int, surprise: float) -> None:
+        """Learn from a task's first copy."""
+        size, speed = self.size[task], self.speed[machine]
+        self.count += 1
+        self.size_size += size * size
+        self.size_speed += size * speed
+        self.speed_speed += speed * speed
+        self.size_surprise += size * surprise
+        self.speed_surprise += speed * surprise
+        self.surprise_surprise += surprise * surprise
+        ridge = 1e-3 + self.surprise_surprise / self.count / _PRIOR_SLOPE**2
+        sizes, both, speeds = self.size_size + ridge, self.size_speed, self.speed_speed + ridge
+        determinant = sizes * speeds - both * both
+        size_slope = (speeds * self.size_surprise - both * self.speed_surprise) / determinant
+        speed_slope = (sizes * self.speed_surprise - both * self.size_surprise) / determinant
+        self.size_slope = min(0.0, max(-1.0, size_slope))
+        self.speed_slope = min(1.0, max(0.0, speed_slope))
+
+    @inlined
+    def of_task(self, task: int) -> float:
+        """The surprise to expect from a task's estimated size."""
+        return self.size_slope * self.size[task]
+
+    @inlined
+    def of_machine(self, machine: int) -> float:
+        """The surprise to expect from a machine's estimated speed."""
+        return self.speed_slope * self.speed[machine]
+
+    @inlined
+    def variance(self) -> float:
+        """Of what the estimates leave unexplained."""
+        a, b = self.size_slope, self.speed_slope
+        fitted = a * a * self.size_size + 2 * a * b * self.size_speed + b * b * self.speed_speed
+        shared = a * self.size_surprise + b * self.speed_surprise
+        return (1e-6 + max(0.0, self.surprise_surprise - 2 * shared + fitted)) / (self.count + 1)

@@ -132,10 +132,10 @@ def test_estimates_are_discounted_by_their_share_of_noise():
     assert measured == pytest.approx((-1, 0.5, 0.5), abs=0.04)
 
 
-def test_with_no_budget_optimise_is_as_good_as_largest_first():
+def test_with_no_budget_optimise_still_balances_many_small_tasks():
     batch = Batch.of_one(bag(*range(1, 2001)), machines(*range(1, 51)))
     planned_s = measures("optimise:iterations=1", batch)["makespan_s"]
-    assert planned_s <= measures("maxmin", batch)["makespan_s"] * (1 + 1e-9)
+    assert planned_s == pytest.approx(2_001_000 / 1275, rel=1e-3)
 
 
 def test_a_machine_that_comes_back_is_used_at_once():

@@ -48,7 +48,11 @@ def anneal(
     overrun_s = np.maximum(cost_s + start_s - bound_s, 0.0)
     way_out = np.take_along_axis(regret, (regret + machines * overrun_s).argmin(1)[:, None], 1)
     option_count = (regret <= way_out + _MOST_REGRET * unit * coarseness).sum(axis=1)
-    first = min(options[:, 0], greedy, key=lambda machine: load_s(machine).max())
+
+    def objective(machine: Ints) -> float:
+        return regret[range(tasks), machine].sum() + (load_s(machine) - bound_s).clip(0).mean()
+
+    first = min(options[:, 0], greedy, key=objective)
     search = _Search(
         cost_s=cost_s,
         prices=prices,
@@ -67,7 +71,7 @@ def anneal(
     if unit > 0 and len(search.movable):
         temperatures = unit * np.geomspace(_HOT * coarseness, _COLD * coarseness**0.5, _STAGES)
         search.run(iterations // _STAGES + 1, temperatures, bound_s)
-    return search.best
+    return min(search.best, greedy, key=lambda machine: load_s(machine).max())
 
 
 @compiled

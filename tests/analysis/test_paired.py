@@ -107,6 +107,7 @@ def test_nothing_random_gives_the_exact_ratio_and_no_test():
     assert [row[key] for key in ("ratio", "low", "high")] == pytest.approx([0.8] * 3)
     assert (row["p"], row["verdict"], row["note"]) == (None, "better", "exact")
     assert only_pair([80, 70], [100, 100], exact=[0])["verdict"] == "inconclusive"  # a draws
+    assert only_pair([80], [100], exact=[0])["note"] == "single run"  # a might draw
 
 
 def test_zeros_give_a_ratio_of_means():

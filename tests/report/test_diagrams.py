@@ -62,6 +62,14 @@ def test_one_sites_machines_and_its_link():
     assert "cancelled copy" not in bars
 
 
+def test_runs_side_by_side_share_their_rows_though_one_uses_no_link():
+    quiet = RUN | {"transfers": RUN["transfers"].clear()}
+    *_, machines = diagrams.side_by_side({"busy": RUN, "quiet": quiet}, "run")
+    machines.draw(canvas := Figure(), machines.data)
+    labels = [text.get_text() for text in canvas.axes[0].get_yticklabels()]
+    assert labels == ["slow (100 MIPS)", "fast (900 MIPS)", "fast (link)"]
+
+
 def test_a_large_run_gives_small_files(tmp_path):
     task = pl.int_range(20_000)
     start = (task // 500).cast(float)

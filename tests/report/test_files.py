@@ -14,8 +14,9 @@ import pytest
 
 from agsa.analysis.analyse import analyse
 from agsa.errors import AgsaError
-from agsa.report import build, files, index
-from agsa.report.content import Table
+from agsa.report import build, charts, closing, files, index
+from agsa.report.content import Code, Figure, Table
+from agsa.study.load import load_study
 from grid_studies import results, study
 from made_up_study import made_up
 
@@ -121,8 +122,9 @@ def test_latex_escapes_by_hand():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_every_table_compiles(report, tmp_path):
     odd = [ODD, "[1]", "*", "a\\b~^#{}", "≤ 5 × ε", "日本", "São Paulo", "x " * 40] * 7
+    wide = {f"A long heading {k}": range(len(odd)) for k in range(8)}
     files.save_table(
-        Table(name="odd", title=ODD, caption=ODD, data=pl.DataFrame({ODD: odd})), tmp_path
+        Table(name="odd", title=ODD, caption=ODD, data=pl.DataFrame({ODD: odd} | wide)), tmp_path
     )
     tables = [*(report / "tables").glob("*.tex"), tmp_path / "odd.tex"]
     body = "\n\\clearpage\n".join(table.read_text(encoding="utf-8") for table in tables)
@@ -132,6 +134,27 @@ def test_every_table_compiles(report, tmp_path):
     command = ["pdflatex", "-halt-on-error", "-draftmode", "-interaction=nonstopmode", "all.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
     assert run.returncode == 0, run.stdout[-1500:]
+    assert not re.findall(rb"Overfull .* in alignment|Overfull .vbox|Float too large", run.stdout)
+
+
+def test_large_numbers_are_written_in_full_and_crowded_labels_slant(tmp_path):
+    def svg(labels):
+        data = pl.DataFrame({"x": labels, "y": 2e6})
+        draw = charts.bars("x", "y", xlabel="", ylabel="")
+        files.save_figure(Figure(name="f", title="", caption="", data=data, draw=draw), tmp_path)
+        return (tmp_path / "f.svg").read_text(encoding="utf-8")
+
+    roomy = svg(["a", "b"])
+    assert "2,000,000" in roomy
+    assert "rotate(-45" not in roomy
+    assert "rotate(-45" in svg([f"a rather long label {k}" for k in range(9)])
+
+
+def test_the_page_shows_the_study_as_it_was_written(tmp_path):
+    text = "schedulers: [wq]\nworkloads: {generator: costs, tasks: 8}  # all defaults\n"
+    (tmp_path / "own.yaml").write_text(text)
+    section = closing.reproduce(made_up(["wq"])[0], load_study(tmp_path / "own.yaml"))
+    assert Code(text) in section.blocks
 
 
 def test_one_figure_can_be_built_alone_and_repeats_byte_for_byte(tmp_path):

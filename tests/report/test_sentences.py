@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
 from agsa.report import words
 from agsa.report.build import sections
@@ -43,7 +44,7 @@ def test_each_winner_is_given_its_region():
     text = said(made_up(["wq", "wqr"], SWEEP, factor, noise=1e-4))
     assert text.startswith("No scheduler is best everywhere.")
     assert "Use wqr in 3 scenarios, where platform is uneven and tasks is at most 100." in text
-    assert "Use wq in 5 scenarios, where platform is even, or where tasks is 200." in text
+    assert "Use wq in 5 scenarios, where platform is even, and where tasks is 200." in text
     assert "50% lower than with the next best (wq)" in text
 
 
@@ -140,6 +141,83 @@ def test_break_even_is_in_the_answer_in_core_hours():
         "Replication pays once the chance of a straggler reaches 0.1. "
         "There wqr lowers makespan by 10%, for 2 extra core-hours a run."
     ) in text
+
+
+def test_troubles_that_move_in_step_break_even_and_are_mapped_as_one():
+    def twin(tables):
+        tables["scenarios"] = tables["scenarios"].with_columns(speed_error="size_error")
+
+    def factor(name, point):
+        return 1.25 if name == "wqr" else 1 + point["size_error"]
+
+    sweep = {"tasks": [40, 200], "size_error": [0, 0.1, 0.5, 1.0], "failures_mean_up_s": [None, 9]}
+    made = made_up(["wq", "wqr"], sweep, factor, noise=1e-4, change=twin)
+    text = said(made)
+    assert "Use wqr in 8 scenarios, where size_error (with speed_error) is at least 0.5." in text
+    assert "the error in task sizes (with error in machine speeds) reaches 0.5 (in 4 of 4" in text
+    assert "pays whatever the time between failures (in 4 of 8 settings of the other axes)" in text
+    (winners,) = (b for b in sections(*made)[0].blocks if getattr(b, "name", "") == "winners")
+    winners.draw(canvas := Figure(), winners.data)
+    rows = [label.get_text() for label in canvas.axes[0].get_yticklabels()]
+    assert rows == ["40 · none", "40 · 9", "200 · none", "200 · 9"]
+
+
+def test_a_ragged_region_is_given_with_its_count():
+    def factor(name, point):
+        wins = point["tasks"] >= 3 and (point["tasks"], point["ccr"]) not in [(3, 1), (4, 3)]
+        return 1 if name == "wq" else 0.5 if wins else 2
+
+    sweep = {"tasks": [1, 2, 3, 4, 5], "ccr": [1, 2, 3, 4]}
+    text = said(made_up(["wq", "wqr"], sweep, factor, noise=1e-4))
+    assert "Use wqr in 10 of the 12 scenarios where tasks is at least 3." in text
+
+
+def with_makespans(**ratios):
+    """A study in which each scheduler's makespans are these multiples of 1,000 s."""
+
+    def change(tables):
+        own = pl.col("scheduler").replace_strict(ratios, return_dtype=pl.List(pl.Float64))
+        tables["runs"] = tables["runs"].with_columns(
+            makespan_s=1000 * own.list.get(pl.col("replication"))
+        )
+
+    return made_up(list(ratios), replications=len(next(iter(ratios.values()))), change=change)
+
+
+def test_a_lead_is_measured_against_one_that_the_recommended_scheduler_beats():
+    """wq is within 1% of both wqr and near, though those two are 1.2% apart."""
+    db, _ = with_makespans(wqr=[1.0] * 20, wq=[1.006] * 20, near=[1.012] * 20, far=[2.012] * 20)
+    pick = db.table("recommendations")["scheduler", "next_best", "ratio"].row(0)
+    assert pick == ("wq", "far", pytest.approx(0.5))
+
+
+def test_a_significant_lead_below_the_margin_is_flagged():
+    """The lead is 0.9%, and its interval reaches about 1.3%."""
+    assert "may be too small" in said(with_makespans(wq=[1.0] * 20, olb=[1.001, 1.017] * 10))
+    assert "may be too small" not in said(with_makespans(wq=[1.0] * 20, olb=[1.1, 1.2] * 10))
+
+
+def test_a_scheduler_that_any_rival_beats_is_not_called_safe():
+    """In the second scenario a is 5% behind b in every run, and level with the erratic best."""
+
+    def change(tables):
+        swing = pl.when(pl.col("replication") % 2 == 0).then(0.5).otherwise(1.7)
+        erratic = pl.when(scheduler="c", scenario="tasks=2").then(swing).otherwise(1)
+        tables["runs"] = tables["runs"].with_columns(pl.col("makespan_s") * erratic)
+
+    def factor(name, point):
+        return {1: {"a": 1, "b": 3, "c": 3}, 2: {"a": 1, "b": 0.95, "c": 1}}[point["tasks"]][name]
+
+    text = said(made_up(list("abc"), {"tasks": [1, 2]}, factor, noise=1e-4, change=change))
+    assert text.startswith("No scheduler is best everywhere. a does best overall")
+
+
+def test_one_run_of_a_fixed_scenario_comes_with_a_warning():
+    def fixed(tables):
+        tables["scenarios"] = tables["scenarios"].with_columns(random=False)
+
+    text = said(made_up(["wq", "random"], replications=1, change=fixed))
+    assert "the verdicts rest on one run" in text
 
 
 def test_focus_is_tallied_against_the_rest():

@@ -12,7 +12,7 @@ from agsa.kernel.arrays import Floats, Ints
 
 BETTER, WORSE, EQUIVALENT, INCONCLUSIVE = "better", "worse", "equivalent", "inconclusive"
 VERDICTS = (BETTER, EQUIVALENT, INCONCLUSIVE, WORSE)
-EXACT, TOO_FEW = "exact", "too few replications"
+EXACT, SINGLE, TOO_FEW = "exact", "single run", "too few replications"
 MARGIN = 0.01
 _VALUES_AT_ONCE = 1 << 18  # bounds memory, and keeps the working arrays in cache
 
@@ -145,7 +145,14 @@ def _judged(pairs: pl.DataFrame, margin: float, lower_is_better: bool) -> pl.Dat
         .otherwise(pl.lit(INCONCLUSIVE))
     )
     smallest_p = pl.col("tests") * pl.lit(2.0).pow(1 - count)
-    note = pl.when(exact).then(pl.lit(EXACT)).when(smallest_p >= ALPHA).then(pl.lit(TOO_FEW))
+    note = (
+        pl.when(exact & (count == 1))  # one run cannot show whether a policy draws
+        .then(pl.lit(SINGLE))
+        .when(exact)
+        .then(pl.lit(EXACT))
+        .when(smallest_p >= ALPHA)
+        .then(pl.lit(TOO_FEW))
+    )
     method = pl.when("geometric").then(pl.lit("geometric mean")).otherwise(pl.lit("ratio of means"))
     return holm(pairs, "scenario").select(
         *("scenario", "a", "b", "ratio", "low", "high", "p", verdict.alias("verdict")),

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from agsa.report.theme import INK, WIDTH, Palette
+from agsa.report.theme import FAINT, INK, WIDTH, Palette
 from agsa.report.words import level
 
 Draw = Callable[[Canvas, pl.DataFrame], None]
@@ -99,6 +99,24 @@ def bars(
     return draw
 
 
+def dots(
+    canvas: Canvas, data: pl.DataFrame, x: str, palette: Palette, schedulers: Sequence[str]
+) -> Axes:
+    """A row for each `label`, with a mark at `x` for each `scheduler`. Returns the plot."""
+    axes, labels = canvas.subplots(), _levels(data, "label")
+    names = [name for name in schedulers if name in data["scheduler"]]
+    for place, name in enumerate(names):
+        own, offset = data.filter(scheduler=name), 0.7 * ((place + 0.5) / len(names) - 0.5)
+        style: dict[str, Any] = palette.line(name) | {"linestyle": ""}
+        axes.plot(own[x], [labels.index(label) + offset for label in own["label"]], **style)
+    label_rows(axes, labels)
+    for row in range(1, len(labels), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.35, linewidth=0, zorder=0)
+    canvas.set_figheight(0.8 + len(labels) * max(0.3, 0.025 * len(names)))
+    line_legend(canvas, palette, names)
+    return axes
+
+
 def panels(
     canvas: Canvas,
     data: pl.DataFrame,
@@ -119,7 +137,7 @@ def panels(
     for place, (axes, (name, _)) in enumerate(zip(grid, groups, strict=False)):
         if by:
             axes.set_title(
-                textwrap.fill(level(name), _CHARACTERS_ACROSS // across - 9, max_lines=3)
+                textwrap.fill(level(name), _CHARACTERS_ACROSS // across - 12, max_lines=3)
             )
         axes.set_xlabel(xlabel if place >= len(groups) - across else "")
     if down == 1:

@@ -3,7 +3,6 @@
 import shlex
 
 import polars as pl
-import yaml
 
 from agsa.analysis.database import Database, quoted
 from agsa.report import words
@@ -72,7 +71,7 @@ def reproduce(db: Database, study: Study) -> Section:
         for key, value in meta.items()
         if key.endswith("_version") and key != "format_version"
     )
-    resolved = study.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    written = [Code(study.file.read_text(encoding="utf-8"))] if study.file.is_file() else []
     return Section(
         "reproduce",
         "How to reproduce this",
@@ -80,15 +79,11 @@ def reproduce(db: Database, study: Study) -> Section:
             f"Every random draw derives from seed {study.seed}, so the results do not depend on "
             "the number of cores. In the folder of the study's file, run:",
             Code(shlex.join(["agsa", "run", study.file.name])),
+            *written,
             Text(
                 "Every number on this page comes from ",
                 Name(f"results/{study.slug}.duckdb"),
-                ". The study, apart from its defaults:",
-            ),
-            Code(
-                yaml.safe_dump(
-                    resolved, sort_keys=False, allow_unicode=True, default_flow_style=None, width=80
-                )
+                ", whose table meta holds the study with all its defaults.",
             ),
             Text(f"Made with {versions}. Simulator code ", Name(meta["code_hash"]), "."),
         ],

@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from agsa.analysis.comparisons import EXACT, TOO_FEW, VERDICTS, WORSE
+from agsa.analysis.comparisons import EXACT, SINGLE, TOO_FEW, VERDICTS, WORSE
 from agsa.analysis.database import Database
 from agsa.analysis.paired import ALPHA, replications_needed
 from agsa.report import comparison_charts as draw
@@ -36,7 +36,23 @@ def compared(field: Field) -> list[Section]:
 
 
 def too_few(field: Field) -> list[Block]:
-    """A warning, if some scenario has too few replications for any test to pass."""
+    """Warnings, if some scenario has too few replications to bear out its verdicts."""
+    return [*_single_runs(field), *_untestable(field)]
+
+
+def _single_runs(field: Field) -> list[Block]:
+    query = "SELECT count(DISTINCT scenario) FROM comparisons WHERE note = ?"
+    if not (scenarios := field.db.value(query, SINGLE)):
+        return []
+    text = (
+        f"In {words.count(scenarios, 'scenario')} the verdicts rest on one run. They are exact, "
+        f"unless a {field.noun} draws at random: its result may then be luck. With two "
+        f"replications or more, such a {field.noun} is noticed and tested."
+    )
+    return [Note("A single run", text)]
+
+
+def _untestable(field: Field) -> list[Block]:
     short = field.db.frame(
         "SELECT scenario, count(p) AS tests FROM comparisons GROUP BY ALL HAVING bool_or(note = ?)",
         TOO_FEW,
@@ -67,6 +83,8 @@ def _ratios(field: Field) -> Section:
         method += " A pair with a value of zero gets the ratio of its means instead."
     if (pairs["note"] == EXACT).any():
         method += " Where nothing is random, the ratio is exact and there is no test."
+    if (pairs["note"] == SINGLE).any():
+        method += f" A single run has no test; it is exact only if no {field.noun} draws at random."
     few = len(standings) <= draw.MOST_INTERVALS
     named = standings["scenario"].n_unique() <= draw.MOST_NAMED_ROWS
     caption = f"Lines are 95% intervals. The grey band is the {margin} margin of equivalence."

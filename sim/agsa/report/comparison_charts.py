@@ -1,10 +1,12 @@
 """Charts of a paired comparison: ratios, ranks and performance profiles."""
 
 import itertools
+import textwrap
 
 import numpy as np
 import polars as pl
 from matplotlib import colors
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
 from agsa.analysis.comparisons import EQUIVALENT, INCONCLUSIVE
@@ -16,6 +18,7 @@ from agsa.report.theme import FAINT, INK, MUTED
 
 MOST_INTERVALS = 72  # beyond, ratios are drawn as a table of shades
 MOST_NAMED_ROWS = 50
+_LONGEST_NAME = 48
 _MOST_STEPS = 500  # of a profile; more would be finer than a pixel
 
 
@@ -66,7 +69,7 @@ def shades(field: Field, canvas: Canvas, standings: pl.DataFrame) -> None:
     )
     named, wide = len(scenarios) <= MOST_NAMED_ROWS, len(field.policies) > 6
     step = 1 if named else -(-len(scenarios) // 25)
-    labels = [charts.short(name, 64) for name in scenarios[::step]]
+    labels = [charts.short(name, 64) for name in _labels(field, axes, scenarios)[::step]]
     axes.set_yticks(range(0, len(scenarios), step), labels, fontsize=7)
     heads = [charts.short(name, 26) for name in field.policies]
     slanted = wide or max(map(len, heads)) * len(heads) > 60
@@ -88,6 +91,18 @@ def shades(field: Field, canvas: Canvas, standings: pl.DataFrame) -> None:
     bar = canvas.colorbar(picture, location="bottom", aspect=50, pad=0.02, shrink=0.7, extend="max")
     bar.set_label("Factor behind the best")
     canvas.set_figheight(1.3 + 0.6 * slanted + 0.17 * min(len(scenarios), 36 if not named else 99))
+
+
+def _labels(field: Field, axes: Axes, scenarios: list[str]) -> list[str]:
+    """The scenarios' names or, if those are long, their values, with the axes named once."""
+    if max(map(len, scenarios)) <= _LONGEST_NAME or not 0 < len(field.axes) <= 4:
+        return scenarios
+    rows = field.scenarios.select("scenario", *field.axes).iter_rows()
+    points = {name: words.point(values) for name, *values in rows}
+    if len(set(points.values())) < len(points):
+        return scenarios
+    axes.set_ylabel(textwrap.fill(words.point(field.axes.values()), 45), fontsize=8)
+    return [points[name] for name in scenarios]
 
 
 def critical_difference(field: Field, canvas: Canvas, ranking: pl.DataFrame) -> None:

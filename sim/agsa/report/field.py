@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from agsa.analysis.axes import Region, levels, regions
+from agsa.analysis.axes import Region, axes, heartland, levels, regions
 from agsa.analysis.comparisons import both_ways
 from agsa.analysis.database import Database
 from agsa.report import words
@@ -14,7 +14,7 @@ from agsa.report.content import Column
 from agsa.report.theme import Palette
 from agsa.study.kind import Study
 
-_LONGEST_PLACE = 150  # characters; the map of winners tells the rest
+_MOST_TERMS = 3  # in a sentence on two regions; the map of winners tells the rest
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,11 @@ class Field:
         return self.db.table("scenarios")
 
     @cached_property
+    def axes(self) -> dict[str, str]:
+        """The axes that vary, and what to call each."""
+        return {axis: words.together(axis, own) for axis, own in axes(self.scenarios).items()}
+
+    @cached_property
     def ranking(self) -> pl.DataFrame:
         return self.db.table("ranking")
 
@@ -64,8 +69,18 @@ class Field:
         return list(dict.fromkeys([*ranked[self.policy], *every]))
 
     @cached_property
+    def foil(self) -> str:
+        """What to contrast the best with: the customary baseline if it trails, or the worst."""
+        trailing = [name for name in self.usual[:1] if name in self.policies[2:]]
+        return trailing[0] if trailing else self.policies[-1]
+
+    @cached_property
     def palette(self) -> Palette:
         return Palette(self.policies, self.usual)
+
+    def leaders_and_foil(self, most: int) -> list[str]:
+        leaders = [name for name in self.policies if name != self.foil][: most - 1]
+        return [name for name in self.policies if name in (*leaders, self.foil)]
 
     def table(self, name: str) -> pl.DataFrame:
         return self.ordered(self.db.table(name))
@@ -87,16 +102,22 @@ class Field:
         amount = f"in {words.count(len(members), 'scenario')}"
         if len(members) >= 0.9 * len(self.scenarios):
             return f"in {len(members):,} of the {len(self.scenarios):,} scenarios"
-        for most in (2, 1):
-            found, left = regions(self.scenarios, members, most)
-            text = ", or ".join(f"where {self._in_words(region)}" for region in found)
-            if len(text) <= _LONGEST_PLACE and len(left) < len(members) / 2:
-                return f"{amount}, {'most of them ' * bool(left)}{text}"
-        return amount
+        found = regions(self.scenarios, members)
+        if len(found) == 1 or 0 < sum(map(len, found)) <= _MOST_TERMS:
+            return f"{amount}, where {', and where '.join(map(self._in_words, found))}"
+        region, held, size = heartland(self.scenarios, members)
+        if not region or 2 * held < len(members) or 2 * held <= size or held == 1:
+            return amount
+        if held == len(members):
+            return f"in {held:,} of the {size:,} scenarios where {self._in_words(region)}"
+        share = (
+            f"{held:,} of the {size:,}" if held < size else "both" if size == 2 else f"all {size:,}"
+        )
+        return f"{amount}, including {share} where {self._in_words(region)}"
 
     def _in_words(self, region: Region) -> str:
         terms = (
-            f"{axis} is {_values(allowed, levels(self.scenarios, axis))}"
+            f"{self.axes[axis]} is {_values(allowed, levels(self.scenarios, axis))}"
             for axis, allowed in region.items()
         )
         return str(words.listed(terms))
@@ -106,16 +127,20 @@ def _values(allowed: list, every: list) -> str:
     """Some of an axis's values, in the fewest words."""
 
     def named(values: list) -> str:
-        return str(
-            words.listed(("none" if v is None else words.level(v) for v in values), "or", 99)
-        )
+        return str(words.listed(("unset" if v is None else words.level(v) for v in values), "or"))
 
-    if len(allowed) > 2:
-        if all(isinstance(value, int | float) for value in every):
-            if allowed == every[: len(allowed)]:
-                return f"at most {named(allowed[-1:])}"
-            if allowed == every[-len(allowed) :]:
-                return f"at least {named(allowed[:1])}"
-        if len(allowed) > len(every) / 2:
-            return f"not {named([value for value in every if value not in allowed])}"
+    numbers = [value for value in every if isinstance(value, int | float)]
+    if None in allowed and len(allowed) > 1:
+        return f"unset or {_values([value for value in allowed if value is not None], every)}"
+    if len(allowed) > 1 and allowed == [value for value in every if value is not None]:
+        return "set"
+    if len(allowed) > 1 and numbers:
+        if allowed == numbers[: len(allowed)]:
+            return f"at most {named(allowed[-1:])}"
+        if allowed == numbers[-len(allowed) :]:
+            return f"at least {named(allowed[:1])}"
+        if len(allowed) > 2 and allowed == [n for n in numbers if allowed[0] <= n <= allowed[-1]]:
+            return f"{named(allowed[:1])} to {named(allowed[-1:])}"
+    if len(allowed) > max(2, len(every) / 2) and None not in every:
+        return f"not {named([value for value in every if value not in allowed])}"
     return named(allowed)

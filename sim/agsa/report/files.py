@@ -1,5 +1,6 @@
 """Figures and tables as files for a paper: PDF, SVG, CSV and LaTeX."""
 
+import itertools
 import re
 import warnings
 from collections.abc import Sequence
@@ -13,7 +14,9 @@ from agsa.report.content import Column, Figure, Table
 from agsa.report.theme import WIDTH, themed
 
 if TYPE_CHECKING:
-    from matplotlib.axis import Axis
+    from matplotlib.axis import Axis, XAxis
+
+Row = tuple[str, ...]
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -26,8 +29,9 @@ _LATEX = str.maketrans(
 )
 _BEYOND_LATIN = re.compile("[^ -ſ‘’“”…—]")  # what pdfLaTeX would stop at
 _BETWEEN_HYPHENS = re.compile("(?<=-)(?=-)")  # which LaTeX would join into a dash
-_ROWS_ON_A_PAGE, _MOST_ROWS = 40, 5000
-_WRAP_FROM = 40  # characters in a cell
+_LINES_ON_A_PAGE, _MOST_ROWS = 40, 5000
+_WRAP_FROM, _WRAPPED = 50, "p{25em}"  # characters in a cell, and a column that holds so many
+_SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
 def save_figure(figure: Figure, folder: Path, formats: Sequence[str] = ("svg", "pdf")) -> None:
@@ -42,10 +46,12 @@ def save_figure(figure: Figure, folder: Path, formats: Sequence[str] = ("svg", "
         FigureCanvasAgg(canvas)
         figure.draw(canvas, figure.data)
         for axes in canvas.axes:
-            _plain_logarithms(axes.xaxis)
-            _plain_logarithms(axes.yaxis)
+            _plain_numbers(axes.xaxis)
+            _plain_numbers(axes.yaxis)
         if engine := canvas.get_layout_engine():  # lay out once, and not again for each format
             engine.execute(canvas)
+            if _slant_if_crowded([axes.xaxis for axes in canvas.axes]):
+                engine.execute(canvas)
             canvas.set_layout_engine(None)
         for suffix in formats:
             undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(suffix)
@@ -53,11 +59,31 @@ def save_figure(figure: Figure, folder: Path, formats: Sequence[str] = ("svg", "
     save_csv(figure.data, folder / f"{figure.name}.csv")
 
 
-def _plain_logarithms(axis: "Axis") -> None:
-    """Label a logarithmic axis 1, 2, 5, 10: the default labels need the maths that is off."""
+def _slant_if_crowded(bottoms: Sequence["XAxis"]) -> bool:
+    """Slant the level labels under the plots, if any two run into each other."""
+    rows = []
+    for axis in (axis for axis in bottoms if axis.get_ticks_position() != "top"):
+        low, high = sorted(axis.get_view_interval())
+        level = (own for own in axis.get_ticklabels() if own.get_text() and not own.get_rotation())
+        rows.append([label for label in level if low <= label.get_position()[0] <= high])
+    boxes = ([label.get_window_extent().padded(1) for label in row] for row in rows)
+    crowded = any(a.overlaps(b) for row in boxes for a, b in itertools.pairwise(row))
+    for label in itertools.chain(*rows) if crowded else ():
+        label.set(rotation=45, ha="right", rotation_mode="anchor")
+    return crowded
+
+
+def _plain_numbers(axis: "Axis") -> None:
+    """Write large numbers in full, and label a logarithmic axis 1, 2, 5, 10.
+
+    By default the former get a factor that runs into the title, and the latter needs maths.
+    """
     from matplotlib import ticker
 
     if axis.get_scale() == "linear":
+        large = max(map(abs, axis.get_view_interval())) >= 1000
+        if large and isinstance(axis.get_major_formatter(), ticker.ScalarFormatter):
+            axis.set_major_formatter(lambda value, _: words.level(round(float(value), 6) + 0.0))
         return
     axis.set_minor_locator(ticker.NullLocator())
     if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
@@ -89,7 +115,7 @@ def shown_columns(table: Table) -> dict[str, Column]:
     return {name: Column(each) if isinstance(each, str) else each for name, each in given.items()}
 
 
-def cells(table: Table, most: int | None = None) -> list[tuple[str, ...]]:
+def cells(table: Table, most: int | None = None) -> list[Row]:
     """The table's rows as text."""
     columns = [
         [_cell(value, column) for value in table.data[name][:most]]
@@ -110,34 +136,43 @@ def latex(text: str) -> str:
 
 
 def latex_table(table: Table) -> str:
-    """A float for a short table; a `longtable` for one that needs several pages."""
+    """A float for a short table; a `longtable` of pages for a long one. Both fit the line."""
     columns, rows = shown_columns(table), cells(table, _MOST_ROWS)
     long_text = [any(len(row[k]) > _WRAP_FROM for row in rows) for k in range(len(columns))]
-    wrapped = rf"p{{{0.6 / max(2, sum(long_text)):.2f}\linewidth}}"
     alignment = "".join(
-        "r" if table.data[name].dtype.is_numeric() else wrapped if long else "l"
+        "r" if table.data[name].dtype.is_numeric() else _WRAPPED if long else "l"
         for name, long in zip(columns, long_text, strict=True)
     )
-    headings = [column.heading for column in columns.values()]
-    head, *body = (" & ".join(map(latex, row)) + r" \\" for row in [headings, *rows])
+    head = tuple(column.heading for column in columns.values())
     text = f"{table.title}. {table.caption}"
     if len(rows) < len(table.data):
         text += f" These are the first {len(rows):,} of {len(table.data):,} rows."
     caption = rf"\caption{{{latex(text)}}}\label{{tab:{table.name}}}"
-    if len(rows) > _ROWS_ON_A_PAGE:
-        opening = [rf"{{\scriptsize\begin{{longtable}}{{{alignment}}}", caption + r" \\"]
-        ruled_head = [r"\toprule", head, r"\midrule"]
-        opening += [*ruled_head, r"\endfirsthead", *ruled_head, r"\endhead"]
-        closing = [r"\end{longtable}}"]
+    pages = [_tabular(alignment, head, page) for page in _pages(rows)]
+    if len(pages) == 1:
+        lines = [r"\begin{table}\centering", caption, *pages, r"\end{table}"]
     else:
-        shrink = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-        opening = [
-            r"\begin{table}\centering",
-            caption,
-            shrink,
-            rf"\begin{{tabular}}{{{alignment}}}",
-        ]
-        opening += [r"\toprule", head, r"\midrule"]
-        closing = [r"\end{tabular}}", r"\end{table}"]
+        body = (part + r" \\" for part in (caption, *pages))
+        lines = [r"\begin{longtable}{@{}c@{}}", *body, r"\end{longtable}"]
     needs = r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx,longtable}."
-    return "\n".join([needs, *opening, *body, r"\bottomrule", *closing, ""])
+    return "\n".join([needs, *lines, ""])
+
+
+def _pages(rows: list[Row]) -> list[list[Row]]:
+    pages: list[list[Row]] = [[]]
+    used = 0
+    for row in rows:
+        lines = 1 + max(map(len, row)) // _WRAP_FROM
+        if used and used + lines > _LINES_ON_A_PAGE:
+            pages.append([])
+            used = 0
+        pages[-1].append(row)
+        used += lines
+    return pages
+
+
+def _tabular(alignment: str, head: Row, rows: list[Row]) -> str:
+    first, *body = (" & ".join(map(latex, row)) + r" \\" for row in [head, *rows])
+    opening = rf"{_SHRINK}{{\small\begin{{tabular}}{{{alignment}}}"
+    closing = [r"\bottomrule", r"\end{tabular}}"]
+    return "\n".join([opening, r"\toprule", first, r"\midrule", *body, *closing])

@@ -38,6 +38,8 @@ def level(value: Any) -> str:
 
 
 def percent(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "< 0.1%"
     return f"{share:.1%}" if 0 < abs(share) < 0.0995 else f"{share:,.0%}"
 
 
@@ -70,6 +72,17 @@ def listed(items: Iterable[str | Text], last: str = "and", most: int = 6) -> Tex
     for place, item in enumerate(shown):
         parts += ["" if place == 0 else ", " if place < len(shown) - 1 else f" {last} ", item]
     return Text(*parts)
+
+
+def point(values: Iterable[Any]) -> str:
+    """A place on several axes."""
+    return " · ".join("none" if value is None else level(value) for value in values)
+
+
+def together(axis: str, companions: Iterable[str]) -> str:
+    """An axis, and those that move in step with it."""
+    others = str(listed(companions, most=3))
+    return f"{axis} (with {others})" if others else axis
 
 
 def names(policies: Iterable[str], last: str = "and", most: int = 6) -> Text:

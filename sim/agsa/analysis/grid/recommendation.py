@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from agsa.analysis.comparisons import EQUIVALENT, INCONCLUSIVE, WORSE, both_ways
+from agsa.analysis.comparisons import BETTER, EQUIVALENT, INCONCLUSIVE, both_ways
 from agsa.analysis.database import Database
 from agsa.analysis.ranking import BEST
 
@@ -10,7 +10,7 @@ CLEAR, TIED, UNDECIDED = "clear", "tied", "undecided"
 
 
 def recommendations(db: Database) -> pl.DataFrame:
-    """A row for each scenario: the scheduler, its lead over the next best, and its waste.
+    """A row for each scenario: the scheduler, its lead over the best that it beats, and its waste.
 
     Among schedulers equivalent to the best, it takes the least wasteful; then the one that is at
     the top most often, so that the advice changes only where it has to; then a blind one.
@@ -35,14 +35,17 @@ def recommendations(db: Database) -> pl.DataFrame:
         .when((standing == EQUIVALENT).any())
         .then(pl.lit(TIED))
         .otherwise(pl.lit(CLEAR)),
-        next_best=pl.col("scheduler").filter(standing == WORSE).first(),
     )
-    leads = both_ways(db.table("comparisons")).select(
-        "scenario", "ratio", "low", "high", scheduler="a", next_best="b"
+    leads = (
+        both_ways(db.table("comparisons"))
+        .filter(verdict=BETTER)
+        .select("scenario", "ratio", "low", "high", scheduler="a", next_best="b")
+        .sort("ratio", "next_best", descending=[True, False])
+        .unique(["scenario", "scheduler"], keep="first")
     )
     return (
         picks.drop("standing", "ratio", "informed")
         .join(field, on="scenario")
-        .join(leads, on=["scenario", "scheduler", "next_best"], how="left")
+        .join(leads, on=["scenario", "scheduler"], how="left")
         .sort("scenario")
     )

@@ -52,15 +52,21 @@ def replication_gains(db: Database) -> pl.DataFrame:
     )
 
 
+def trouble_axes(scenarios: pl.DataFrame) -> dict[str, list[str]]:
+    """The axes, less the conditions' name, which only labels their settings."""
+    return axes(scenarios.drop("conditions", strict=False))
+
+
 def sweeps(scenarios: pl.DataFrame) -> pl.DataFrame:
     """The lines of scenarios that differ in one trouble alone, each from mild to harsh.
 
     A line is named after its first scenario. A null `level` is the trouble's absence.
+    Troubles that move in step count as one, the first of them.
     """
-    varying = axes(scenarios)
+    varying = trouble_axes(scenarios)
     lines = [pl.DataFrame(schema={"axis": str, "line": str, "scenario": str, "level": float})]
     for axis in (axis for axis in TROUBLES if axis in varying):
-        others = [pl.col(other) for other in varying if other not in (axis, "conditions")]
+        others = [pl.col(other) for other in varying if other != axis]
         rest = pl.struct(pl.lit(0), *others)
         lines.append(
             scenarios.sort(pl.col(axis) * TROUBLES[axis], "position")

@@ -6,6 +6,7 @@ from agsa.grid.scheduler import Static
 class MyRule(Static):
     """The largest task goes to the machine that would finish it first."""
 
+    knows = ("sizes", "speeds")
     largest_first: bool = True  # a parameter: list "my_rule.py:largest_first=false" to compare
 
     def plan(self, grid, tasks):

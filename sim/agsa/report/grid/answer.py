@@ -35,7 +35,8 @@ def section(field: Field) -> Section:
     picks = field.table("recommendations")
     advice = []
     if picks["next_best"].count():  # with no scheduler shown worse, the lead says all there is
-        advice = [*_advice(field, picks), *_undecided(field, picks), *_blind(field, picks)]
+        advice = [*_advice(field, picks), *_slight(field, picks), *_undecided(field, picks)]
+        advice += _blind(field, picks)
     advice += replication.headlines(field)
     blocks: list[Block] = [_lead(field, picks), *([Bullets(advice)] if advice else [])]
     blocks += [*too_few(field), *inputs.caveats(field)]
@@ -56,8 +57,8 @@ def section(field: Field) -> Section:
         Table(
             name="recommendations",
             title="The recommendation for each scenario",
-            caption=f"The ratio is its {field.measure} ÷ that of the best scheduler shown to be "
-            "worse. Clear: it beats all others. Tied: the others are equivalent or worse.",
+            caption=f"The ratio is its {field.measure} ÷ that of the best scheduler that it "
+            "beats. Clear: it beats all others. Tied: the others are equivalent or worse.",
             data=picks,
             columns={"scenario": "Scenario", "scheduler": Column("Use", code=True)}
             | {"status": "Lead", "next_best": Column("Next best", code=True)}
@@ -93,7 +94,7 @@ def _lead(field: Field, picks: pl.DataFrame) -> Text:
     first = alone[0] if len(alone) == 1 and len(decided) == total else field.policies[0]
     own = standings.filter(pl.col("scheduler") == first)
     on_top = own["standing"].is_in([BEST, EQUIVALENT]).sum()
-    if first in beaten or len(own) < total:
+    if first in beaten or len(own) < total or (on_top < total and _loses(field, first)):
         opening = Text(
             Strong("No scheduler is best everywhere."), " ", Name(first), " does best overall"
         )
@@ -107,14 +108,19 @@ def _lead(field: Field, picks: pl.DataFrame) -> Text:
         scope = f" in any of the {total:,} scenarios" * (total > 1)
         opening = Text(Name(first), Strong(" is the safe choice:"), f" none beats it{scope}. ")
     rivals = [name for name in field.policies if name != first]
-    baseline = "wq" if "wq" in rivals[1:] else rivals[-1]
-    waste = _waste(field.db.table("metrics").filter(pl.col("scheduler") == first))
+    baseline = field.foil if field.foil in rivals else rivals[-1]
     return Text(
         opening,
         _against(field, first, *dict.fromkeys([rivals[0], baseline])),
-        f"It {waste}. ",
+        _cost(field, field.db.table("metrics").filter(scheduler=first)),
         Link("Ratios", "ratios"),
     )
+
+
+def _loses(field: Field, scheduler: str) -> bool:
+    """Whether any test shows it worse than any rival, be that the best or not."""
+    tables = filter(field.db.has, ("comparisons", "focus_comparisons"))
+    return any(len(both_ways(field.db.table(t)).filter(a=scheduler, verdict=WORSE)) for t in tables)
 
 
 def _no_loser(field: Field, picks: pl.DataFrame) -> Text:
@@ -198,12 +204,26 @@ def _advice(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
         yield Text(
             *(Strong("Use "), Name(scheduler), " ", field.where(members)),
             ". ",
-            *(lead, f"It {_waste(group)}. ", Link("Evidence", "recommendations")),
+            *(lead, _cost(field, group), Link("Evidence", "recommendations")),
         )
     if rest := groups[_MOST_ADVICE:]:
         others = words.names(group["scheduler"][0] for group in rest)
         amount = words.count(sum(map(len, rest)), "more scenario")
         yield Text(f"In {amount}, use ", others, ". ", Link("Where", "recommendations"))
+
+
+def _slight(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
+    """Leads that are significant and measure less than the margin, yet may exceed it."""
+    margin = field.study.margin
+    slight = picks.filter(pl.col("status") != UNDECIDED, pl.col("ratio") > 1 / (1 + margin))
+    if len(slight):
+        yield Text(
+            f"In {words.count(len(slight), 'scenario')} the lead is real but ",
+            Strong("may be too small to matter:"),
+            f" it measures less than the {words.margin(margin)} margin of equivalence, and only "
+            "its interval reaches beyond. ",
+            Link("Evidence", "recommendations"),
+        )
 
 
 def _undecided(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
@@ -229,12 +249,12 @@ def _blind(field: Field, picks: pl.DataFrame) -> Iterator[Text]:
     knows = dict(field.db.frame("SELECT scheduler, knows FROM schedulers").iter_rows())
     first, blind = field.policies[0], [name for name in field.policies if not knows[name]]
     if blind and knows[first] and first in picks["scheduler"]:
-        waste = _waste(field.db.table("metrics").filter(scheduler=blind[0]))
+        cost = _cost(field, field.db.table("metrics").filter(scheduler=blind[0]))
         yield Text(
             *(Name(first), f" needs to know {words.listed(knows[first].split(', '))}. "),
             *(Strong("Without estimates,"), " ", Name(blind[0]), " does best. "),
             _against(field, blind[0], first, *(name for name in blind[1:] if name == "wq")),
-            *(f"It {waste}. ", Link("Evidence", "standings")),
+            *(cost, Link("Evidence", "standings")),
         )
 
 
@@ -251,6 +271,11 @@ def _peers(field: Field, scenarios: list[str], standing: str, but: str = "") -> 
 def _commonest(names: pl.Series) -> list[str]:
     counts = names.value_counts().sort(-pl.col("count").cast(pl.Int64), names.name)
     return counts[names.name].to_list()
+
+
+def _cost(field: Field, rows: pl.DataFrame) -> str:
+    """A sentence on waste, unless the study has none."""
+    return f"It {_waste(rows)}. " * field.db.value("SELECT max(wasted_fraction) > 0 FROM metrics")
 
 
 def _waste(rows: pl.DataFrame) -> str:

@@ -5,7 +5,7 @@ They take the frames of `agsa.study.grid.tables.schedule_frames`.
 
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,7 @@ COLOURS = {
     "lost to a failure": "#cc79a7",
 }
 _MOST_LABELS = 40
+_BRIEF = 0.005  # of the time axis
 _MOST_VECTOR_BARS = 1500  # more are drawn as pixels, to keep the file small
 
 
@@ -44,13 +45,18 @@ def arrival_order(axes: Axes, frames: Frames) -> None:
     _copies_in_rows(axes, ordered, "Task, as it arrived")
 
 
-def site_machines(axes: Axes, frames: Frames, site: str | None = None) -> None:
+def site_machines(
+    axes: Axes, frames: Frames, site: str | None = None, beside: Iterable[Frames] = ()
+) -> None:
     """A row for each machine, site by site or of one site.
 
     Shared files and a workflow's edges hold no machine, so they get a row for the site's link.
+    Runs drawn `beside` this one share its rows.
     """
-    data = frames["transfers"].filter(pl.col("kind").is_in(["shared file", "edge"]))
-    links = data.select(site="target").unique()
+    data = _link_transfers(frames)
+    links = pl.concat(
+        _link_transfers(run).select(site="target") for run in (frames, *beside)
+    ).unique()
     rows = pl.concat([frames["machines"].select("machine", "site", "mips"), links], how="diagonal")
     rows = rows if site is None else rows.filter(pl.col("site") == site)
     rows = rows.filter(pl.col("machine").count().over("site") > 0)
@@ -77,6 +83,10 @@ def site_machines(axes: Axes, frames: Frames, site: str | None = None) -> None:
         middles = named["row"] + (named["size"] - 1) / 2
         axes.set_yticks(middles, [charts.short(name, 20) for name in named["site"]], fontsize=7)
     axes.set_ylabel("Site (machine)")
+
+
+def _link_transfers(frames: Frames) -> pl.DataFrame:
+    return frames["transfers"].filter(pl.col("kind").is_in(["shared file", "edge"]))
 
 
 _BARS = "A bar lasts while a copy holds its machine. A brief transfer is drawn as a hairline."
@@ -127,6 +137,8 @@ def legend(canvas: Canvas, copies: pl.DataFrame) -> None:
 
 def _draw(diagram: Diagram, runs: Mapping[str, Frames], canvas: Canvas, data: pl.DataFrame) -> None:
     shared = diagram is site_machines
+    if shared:
+        diagram = functools.partial(site_machines, beside=runs.values())
     plots = canvas.subplots(1, len(runs), sharey=shared, squeeze=False)[0]
     for axes, (title, frames) in zip(plots, runs.items(), strict=True):
         if _on_one_scale(runs):
@@ -172,6 +184,7 @@ def _draw_copies(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
         pl.col("compute_start_s", "compute_end_s").fill_null(pl.col("end_s"))
     )
     won, end = pl.col("outcome") == "won", 0 if axes.get_autoscalex_on() else axes.get_xlim()[1]
+    axes.set_xlim(0, max(end, _end(copies)))
     for chosen, colour in (
         (pl.col("outcome") == "cancelled", "cancelled copy"),
         (pl.col("outcome") == "lost", "lost to a failure"),
@@ -182,7 +195,6 @@ def _draw_copies(axes: Axes, copies: pl.DataFrame, rows: int) -> None:
     _bars(axes, stages, "start_s", "compute_start_s", "transfer", rows <= 80)
     _bars(axes, stages, "compute_end_s", "end_s", "transfer", rows <= 80)
     axes.set(xlabel="Time (s)", ylim=(rows - 0.5, -0.5))
-    axes.set_xlim(0, max(end, _end(copies)))
     axes.locator_params(axis="x", nbins=4)
     axes.grid(False, axis="y")
 
@@ -192,9 +204,11 @@ def _bars(
 ) -> None:
     left, right, row = spans.filter(pl.col(end) > pl.col(start))[start, end, "row"].to_numpy().T
     many = len(row) > _MOST_VECTOR_BARS
-    edge = COLOURS[colour] if colour == "transfer" else "white"  # so that a brief one shows
-    outline = 0.5 if outlined and not many else 0
-    style = {"facecolors": COLOURS[colour], "edgecolors": edge, "linewidths": outline}
+    # An outline of its own colour makes a brief bar show; a white one parts it from the next.
+    brief = right - left < _BRIEF * axes.get_xlim()[1]
+    edges = np.where(brief | (colour == "transfer"), COLOURS[colour], "white").tolist()
+    outline = 0 if many else np.where(outlined | (brief & (colour != "transfer")), 0.5, 0)
+    style = {"facecolors": COLOURS[colour], "edgecolors": edges, "linewidths": outline}
     charts.strips(axes, row, left, right, 0.84, rasterized=many, label=colour, **style)
 
 

@@ -7,13 +7,12 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
-from agsa.analysis.axes import axes as varying
 from agsa.report import charts, words
 from agsa.report.content import Block, Column, Figure, Heading, Section, Table
 from agsa.report.field import Field
 from agsa.report.theme import INK
 
-_MOST_PANELS, _MOST_SITES, _MOST_BARS, _MOST_IN_SITES = 9, 12, 200, 4
+_MOST_PANELS, _MOST_SITES, _MOST_TOTALS, _MOST_IN_SITES = 9, 12, 24, 4
 _MOST_POINTS = 200
 
 
@@ -63,7 +62,7 @@ def section(field: Field) -> Section:
 
 def _over_sweep(field: Field) -> list[Block]:
     """The objective along a numeric axis or, in a large sweep, each axis's average effect."""
-    scenarios, names = field.scenarios, varying(field.scenarios)
+    scenarios, names = field.scenarios, field.axes
     scores = field.table("scores").join(scenarios, on="scenario", maintain_order="left")
     numeric = [n for n in names if scenarios[n].dtype.is_numeric() and not scenarios[n].has_nulls()]
     if not numeric:
@@ -76,10 +75,13 @@ def _over_sweep(field: Field) -> list[Block]:
     lines = scenarios.select(others).n_unique() if others else 1
     if len(scenarios) < 2 * lines or scenarios[x].n_unique() > _MOST_POINTS:  # no lines to read
         return []
-    caption = "Bands are 95% intervals of each scheduler's own value; verdicts use paired ratios."
+    banded = len(field.policies) <= 6
+    caption = "Each plot has its own scale."
+    if banded:
+        caption += " Bands are 95% intervals of a scheduler's own value, not of paired ratios."
     while others and scenarios.select(others).n_unique() > _MOST_PANELS:
         others.remove(max(others, key=lambda name: scenarios[name].n_unique()))
-        merged = words.listed(name for name in names if name not in (x, *others))
+        merged = words.listed(names[name] for name in names if name not in (x, *others))
         caption = f"Each point is an average over {merged}."
     titles = [
         ", ".join(_setting(name, row[name]) for name in others if row[name] is not None)
@@ -96,11 +98,11 @@ def _over_sweep(field: Field) -> list[Block]:
     )
     draw = charts.lines(
         *(x, "value", "scheduler"),
-        xlabel=x.replace("_", " "),
+        xlabel=names[x].replace("_", " "),
         ylabel=field.label,
         panel="panel",
         palette=field.palette,
-        band=("low", "high") if len(field.policies) <= 6 else None,
+        band=("low", "high") if banded else None,
         log=log,
         share_y=False,
     )
@@ -185,35 +187,23 @@ def _totals(field: Field) -> list[Block]:
     totals = field.db.table("makespan_totals").with_columns(pl.col("task_class").fill_null("all"))
     if len(field.scenarios) == 1:
         return []
-    totals = pl.concat(map(field.ordered, totals.partition_by("platform", "task_class")))
+    if totals["task_class"].n_unique() == 2:  # the only class is all there is
+        totals = totals.filter(task_class="all")
+    groups = totals.partition_by("platform", "task_class")
+    totals = pl.concat(map(field.ordered, groups))
     caption = (
         "Sums of the scenarios' mean makespans, as the AGSA method defines them. The longest "
         "scenarios dominate a sum, so the verdicts rest on ratios."
     )
     blocks: list[Block] = []
-    classes = totals["task_class"].n_unique()
-    drawn = totals.filter(task_class="all") if classes == 2 else totals
-    if (
-        len(field.policies) < len(drawn) <= _MOST_BARS
-        and classes <= 7
-        and totals["platform"].n_unique() <= 3
-    ):
-        draw = charts.bars(
-            *("task_class", "makespan_s", "scheduler"),
-            xlabel="Task class",
-            ylabel="Total makespan (s)",
-            panel="platform",
-            palette=field.palette,
-        )
-        title = "Total makespan by task class and platform"
+    if 1 < len(groups) <= _MOST_TOTALS:
         blocks.append(
             Figure(
                 name="total-makespan",
-                title=title,
+                title="Total makespan by task class and platform",
                 caption=caption,
-                data=drawn,
-                draw=draw,
-                height=2.7,
+                data=totals,
+                draw=partial(_draw_totals, field),
             )
         )
     table = Table(
@@ -230,6 +220,14 @@ def _totals(field: Field) -> list[Block]:
         folded=True,
     )
     return [*blocks, table]
+
+
+def _draw_totals(field: Field, canvas: Canvas, totals: pl.DataFrame) -> None:
+    label = pl.concat_str("platform", "task_class", separator=", ").alias("label")
+    rows = totals.with_columns(label)
+    charts.dots(canvas, rows, "makespan_s", field.palette, field.policies).set(
+        xscale="log", xlabel="Total makespan (s)"
+    )
 
 
 def _sites(field: Field) -> list[Block]:
@@ -254,8 +252,8 @@ def _sites(field: Field) -> list[Block]:
         return [table]
     differences = pl.col("utilisation").std().over("scenario", "site").mean().over("scenario")
     scenario = drawable.sort(differences, descending=True, maintain_order=True)["scenario"][0]
-    shown = field.policies[:-1][: _MOST_IN_SITES - 1] + field.policies[-1:]
-    who = "" if shown == field.policies else " It shows the three best schedulers and the worst."
+    shown = field.leaders_and_foil(_MOST_IN_SITES)
+    who = "" if shown == field.policies else f" It shows the best schedulers and {field.foil}."
     figure = Figure(
         name="sites",
         title=f"The sites in “{scenario}”",

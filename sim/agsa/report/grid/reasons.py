@@ -49,11 +49,12 @@ _COPIES_THAT_READ_WELL = 45
 def section(field: Field) -> Section:
     profiles = field.table("profiles")
     shares = {cause_column(cause): cause.capitalize() for cause in CAUSES}
-    shares = {name: heading for name, heading in shares.items() if profiles[name].sum()}
     shares |= {"idle_tail": "Idle tail", "replica_share": "Won by a replica"}
+    shares = {name: heading for name, heading in shares.items() if profiles[name].sum()}
     columns = {"scheduler": field.heading} | {n: Column(h, ".0%") for n, h in shares.items()}
     aside = f"This study compares {field.measure}. The split of tasks' time says most about that."
-    findings = Bullets([*_contrast(profiles), *_described(profiles)])
+    described = profiles.filter(pl.col("scheduler").is_in(field.leaders_and_foil(_MOST_DESCRIBED)))
+    findings = Bullets([*_contrast(profiles, field.foil), *_described(described)])
     blocks: list[Block] = [
         "Each run is diagnosed from the task that set its makespan. A run within "
         f"{NEAR_BOUND - 1:.0%} of its lower bound leaves little to gain. In any other, the largest "
@@ -72,7 +73,7 @@ def section(field: Field) -> Section:
             name="profiles",
             title="Each scheduler's profile",
             caption="Causes are shares of runs. The idle tail is the share of the makespan for "
-            "which the average machine has no more useful work. The last column counts tasks.",
+            "which the average machine has no more useful work. Replicas are shares of tasks.",
             data=profiles,
             columns=columns,
         ),
@@ -89,9 +90,9 @@ def section(field: Field) -> Section:
     return Section("reasons", "Why: what set the makespan", blocks)
 
 
-def _contrast(profiles: pl.DataFrame) -> Iterator[Text]:
-    """The avoidable cause that most sets the worst scheduler apart from the best."""
-    best, worst = profiles.row(0, named=True), profiles.row(-1, named=True)
+def _contrast(profiles: pl.DataFrame, foil: str) -> Iterator[Text]:
+    """The avoidable cause that most sets the foil apart from the best scheduler."""
+    best, worst = profiles.row(0, named=True), profiles.filter(scheduler=foil).row(0, named=True)
     shares = {cause: (worst[cause_column(cause)], best[cause_column(cause)]) for cause in AVOIDABLE}
     cause, (often, seldom) = max(shares.items(), key=lambda item: item[1][0] - item[1][1])
     if often - seldom >= _NOTABLE:
@@ -104,9 +105,7 @@ def _contrast(profiles: pl.DataFrame) -> Iterator[Text]:
 
 
 def _described(profiles: pl.DataFrame) -> Iterator[Text]:
-    """A sentence for each of the best schedulers, and for the worst."""
-    rows = list(profiles.iter_rows(named=True))
-    for row in rows[:-1][: _MOST_DESCRIBED - 1] + rows[-1:]:
+    for row in profiles.iter_rows(named=True):
         cause = max(CAUSES, key=lambda cause: row[cause_column(cause)])
         bound = row["ratio_to_bound"]
         yield Text(
@@ -147,7 +146,7 @@ def _draw_profiles(canvas: Canvas, profiles: pl.DataFrame) -> None:
 
 
 def _one_run(field: Field) -> list[Block]:
-    """The best and the worst scheduler, and one that copies, on a small, telling run."""
+    """The best scheduler, the foil or else the worst, and one that copies, on a small run."""
     db = field.db
     if not db.has("copies"):
         return []
@@ -166,6 +165,8 @@ def _one_run(field: Field) -> list[Block]:
         query = f"FROM {table} WHERE scenario = ? AND replication = ?{terms}"
         return db.frame(query, scenario, replication, *keys.values())
 
+    if field.foil != best and field.foil in rows("copies")["scheduler"]:
+        worst = field.foil
     cancelling = rows("copies", outcome="cancelled")["scheduler"]
     copier = [name for name in field.policies if name in cancelling][:1]
     if best in cancelling or worst in cancelling:
@@ -175,9 +176,9 @@ def _one_run(field: Field) -> list[Block]:
         | {table: rows(table, scheduler=name) for table in ("copies", "transfers")}
         for name in (best, *copier, worst)
     }
-    who = Text(Name(best), ", the best there, and ", Name(worst), ", the worst")
+    who = Text(Name(best), ", the best there, and ", Name(worst))
     if copier:
-        who = Text(who, ", with ", Name(copier[0]), " between them to show its copies")
+        who = Text(who, ", with ", Name(copier[0]), " to show its copies")
     replay = ["agsa", "replay", f"results/{field.study.slug}.duckdb", "--scenario", scenario]
     replay += ["--scheduler", best, "--replication", str(replication), "--draw", "diagrams"]
     return [

@@ -1,13 +1,14 @@
 """What replication buys, what it costs in core-hours, and where it breaks even."""
 
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 
 import polars as pl
 from matplotlib.figure import Figure as Canvas
 
-from agsa.analysis.comparisons import BETTER, WORSE
-from agsa.analysis.grid.replication import ANY, BLIND, TROUBLES, sweeps
+from agsa.analysis.comparisons import BETTER, VERDICTS
+from agsa.analysis.grid.replication import ANY, BLIND, TROUBLES, sweeps, trouble_axes
 from agsa.report import charts, words
 from agsa.report.comparison import RATIO_COLUMNS
 from agsa.report.content import (
@@ -106,10 +107,14 @@ def _tallies(field: Field, gains: pl.DataFrame) -> Iterator[Text]:
     """A sentence on each scheduler that makes copies."""
 
     def tally(rows: pl.DataFrame) -> str:
-        won, lost = rows.filter(verdict=BETTER), rows.filter(verdict=WORSE)
-        by = f", by {words.span(1 - won['ratio'], words.percent)}," if len(won) else ""
-        amount = words.count(len(rows), "scenario")
-        return f"is better in {len(won):,} of {amount}{by} and worse in {len(lost):,}. "
+        won, verdicts = rows.filter(verdict=BETTER), rows["verdict"].to_list()
+        by = {BETTER: f" (by {words.span(1 - won['ratio'], words.percent)})"} if len(won) else {}
+        found = words.listed(
+            verdict + f" in {verdicts.count(verdict):,}" * (len(rows) > 1) + by.get(verdict, "")
+            for verdict in VERDICTS
+            if verdict in verdicts
+        )
+        return f"is {found}" + f" of {len(rows):,} scenarios" * (len(rows) > 1) + ". "
 
     for own in field.ordered(gains.drop("scenario")).partition_by("scheduler"):
         best, blind = own.filter(among=ANY), own.filter(among=BLIND)
@@ -125,7 +130,7 @@ def _tallies(field: Field, gains: pl.DataFrame) -> Iterator[Text]:
 def _sentence(field: Field, points: pl.DataFrame) -> Text:
     """On one trouble, for the scheduler that pays soonest and most often."""
     axis = points["axis"][0]
-    trouble, paying = _IN_WORDS[axis].removesuffix(" (s)"), points.filter("pays")
+    trouble, paying = _trouble(field, axis).replace(" (s)", ""), points.filter("pays")
 
     def levels(rows: pl.DataFrame) -> str:
         return words.span(rows["level"].fill_null(0), words.level) + " s" * axis.endswith("_s")
@@ -142,22 +147,29 @@ def _sentence(field: Field, points: pl.DataFrame) -> Text:
     often = -pl.len().over("scheduler").cast(pl.Int64)
     scheduler = paying.sort(often, harshness, maintain_order=True)["scheduler"][0]
     own, lines = paying.filter(scheduler=scheduler), points["line"].n_unique()
-    mildest = sweeps(field.scenarios).filter(axis=axis)["line"]
+    mildest = pl.col("scenario") == pl.col("line")
+    always, later = own.filter(mildest), own.filter(~mildest)
     verb = "reaches" if TROUBLES[axis] > 0 else "falls to"
-    when = f" once the {trouble} {verb} {levels(own)}"
-    at = "There"
-    if own["level"].n_unique() > 1:
-        when = f" beyond a threshold in the {trouble}"
-        when += f" of {levels(own)}" * (not own["level"].has_nulls())
-    if own["scenario"].is_in(mildest.to_list()).all():
-        when, at = f" at every {trouble} tried", "At the mildest"
+    when, at = f" once the {trouble} {verb} ", "There"
+    if len(always) >= len(later):  # a threshold would credit this trouble with another's effect
+        shown, rest = always, len(later)
+        when, at = f" whatever the {trouble}", "At the mildest"
+        aside = f", and only at harsher levels in {rest:,} more"
+    else:
+        shown, rest = later, len(always)
+        when += levels(later)
+        aside = f", and at every level in {rest:,} more"
+    scope = f" (in {len(shown):,} of {lines:,} settings of the other axes{aside * bool(rest)})"
     return Text(
-        Strong("Replication pays"),
-        when + (f" (in {len(own)} of {lines} settings of the other axes)" * (lines > 1)),
-        *(f". {at} ", Name(scheduler)),
-        f" lowers {field.measure} by {words.span(1 - own['ratio'], words.percent)}, for "
-        f"{words.span(own['extra_core_h'], words.rough)} extra core-hours a run. ",
+        *(Strong("Replication pays"), when, scope * (lines > 1), f". {at} ", Name(scheduler)),
+        f" lowers {field.measure} by {words.span(1 - shown['ratio'], words.percent)}, for "
+        f"{words.span(shown['extra_core_h'], words.rough)} extra core-hours a run. ",
     )
+
+
+def _trouble(field: Field, axis: str) -> str:
+    companions = trouble_axes(field.scenarios)[axis]
+    return words.together(_IN_WORDS[axis], (_IN_WORDS.get(name, name) for name in companions))
 
 
 def _curves(field: Field, gains: pl.DataFrame) -> pl.DataFrame:
@@ -187,7 +199,8 @@ def _draw(field: Field, canvas: Canvas, curves: pl.DataFrame) -> None:
         labels = ["none" if level is None else words.level(level) for level in levels]
         crowded = sum(map(len, labels)) * len(troubles) > 55
         cost.set_xticks(range(len(levels)), labels, rotation=45 * crowded)
-        cost.set_xlabel(_IN_WORDS[curve["axis"][0]].capitalize())
+        trouble = _trouble(field, curve["axis"][0]).capitalize()
+        cost.set_xlabel(textwrap.fill(trouble, 105 // len(troubles)))
     plots[0, 0].set_ylabel("Ratio to the best\nwithout copies")
     plots[1, 0].set_ylabel("Extra core-hours\na run")
     canvas.set_figheight(4.2)

@@ -6,7 +6,6 @@ import textwrap
 import polars as pl
 from matplotlib.figure import Figure as Canvas
 
-from agsa.analysis.axes import axes as varying
 from agsa.analysis.grid.recommendation import UNDECIDED
 from agsa.report import charts, words
 from agsa.report.field import Field
@@ -16,7 +15,7 @@ _MOST_MARKS = _MOST_COLUMNS * _MOST_ROWS
 
 
 def draw(field: Field, canvas: Canvas, picks: pl.DataFrame) -> None:
-    cells, rows, columns, label = _laid_out(field.scenarios, picks)
+    cells, rows, columns, label = _laid_out(field, picks)
     axes, winners = canvas.subplots(), [n for n in field.policies if n in picks["scheduler"]]
     named = max(map(len, winners)) * len(columns) <= 48 and len(cells) <= 100
     for name in winners:
@@ -40,7 +39,10 @@ def draw(field: Field, canvas: Canvas, picks: pl.DataFrame) -> None:
     slant: dict = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     heads = [charts.short(label, 28) for label in columns[::step]]
     axes.set_xticks(range(0, len(columns), step), heads, **slant)
-    axes.set(xlim=(-0.5, len(columns) - 0.5), xlabel=textwrap.fill(label, 70))
+    axes.set(
+        xlim=(-0.5, len(columns) - 0.5),
+        xlabel="\n".join(textwrap.fill(line, 70) for line in label.splitlines()),
+    )
     axes.grid(False)
     axes.spines[:].set_visible(False)
     canvas.set_figheight(
@@ -50,23 +52,25 @@ def draw(field: Field, canvas: Canvas, picks: pl.DataFrame) -> None:
         charts.line_legend(canvas, field.palette, winners)
 
 
-def _laid_out(
-    scenarios: pl.DataFrame, picks: pl.DataFrame
-) -> tuple[pl.DataFrame, list[str], list[str], str]:
+def _laid_out(field: Field, picks: pl.DataFrame) -> tuple[pl.DataFrame, list[str], list[str], str]:
     """The cells with their `row` and `column`, the labels of both, and what those stand for."""
-    down, across = _split(scenarios)
+    down, across = _split(field.scenarios, list(field.axes))
     cells = picks.with_columns(row=_place(down), column=_place(across))
     rows, columns = _labels(cells, "row", down), _labels(cells, "column", across)
     filled = len(cells) / (len(rows) * len(columns))
-    whole = not any(scenarios[axis].has_nulls() for axis in down)
+    whole = sum(picks[axis].has_nulls() for axis in down) <= 1
     if (
         whole
         and len(rows) <= _MOST_ROWS
         and filled > 0.5
         and cells["row", "column"].is_unique().all()
     ):
-        label = f"Columns: {', '.join(across)}." * bool(across)
-        return cells, rows, columns, f"{label} Rows: {', '.join(down)}." if down else label
+        label = "\n".join(
+            f"{side}: {' · '.join(field.axes[axis] for axis in own)}"
+            for side, own in (("Columns", across), ("Rows", down))
+            if own
+        )
+        return cells, rows, columns, label
     # The sweep is no tidy product: list its scenarios, or wrap them if they are many.
     place = pl.int_range(pl.len())
     if len(cells) <= _MOST_ROWS:
@@ -77,9 +81,8 @@ def _laid_out(
     return cells, rows, [f"+{k}" for k in range(width)], "Scenarios, by position in the study"
 
 
-def _split(scenarios: pl.DataFrame) -> tuple[list[str], list[str]]:
+def _split(scenarios: pl.DataFrame, down: list[str]) -> tuple[list[str], list[str]]:
     """Axes for the rows and for the columns. Columns get numbers, whose labels are short."""
-    down = varying(scenarios)
     across: list[str] = []
 
     def size(names: list[str]) -> int:
@@ -89,7 +92,7 @@ def _split(scenarios: pl.DataFrame) -> tuple[list[str], list[str]]:
         return scenarios[axis].has_nulls(), not scenarios[axis].dtype.is_numeric(), -size([axis])
 
     for axis in sorted(down, key=preference):
-        if size([*across, axis]) <= _MOST_COLUMNS and (not across or size(down) > 16):
+        if size([*across, axis]) <= _MOST_COLUMNS and (not across or size(down) > 24):
             across.append(axis)
             down.remove(axis)
     return down, across
@@ -103,8 +106,4 @@ def _place(axes: list[str]) -> pl.Expr:
 
 def _labels(cells: pl.DataFrame, place: str, axes: list[str]) -> list[str]:
     rows = cells.unique(place).sort(place).iter_rows(named=True)
-    return [
-        ", ".join(words.level(row[axis]) for axis in axes if row[axis] is not None)
-        or ("none" if axes else "")
-        for row in rows
-    ]
+    return [words.point(row[axis] for axis in axes) for row in rows]

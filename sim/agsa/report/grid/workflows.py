@@ -2,18 +2,17 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure as Canvas
 
-from agsa.analysis.axes import axes, levels
+from agsa.analysis.axes import levels
 from agsa.report import charts, words
 from agsa.report.content import Block, Bullets, Column, Figure, Link, Name, Section, Table, Text
 from agsa.report.field import Field
 from agsa.report.grid.reasons import TIME_COLOURS
-from agsa.report.theme import INK, Palette
+from agsa.report.theme import INK
 
 _PARTS = ("compute", "transfer", "waiting")
 _MOST_LEVELS = 8
@@ -87,7 +86,7 @@ def _plans(field: Field, plans: pl.DataFrame) -> Iterator[Block]:
             caption="Geometric means of the simulated ÷ the planned makespan, over the scenarios "
             "that have each value. At 1 the plan held.",
             data=by_level,
-            draw=functools.partial(_draw_plans, field.palette),
+            draw=functools.partial(_draw_plans, field),
         )
 
 
@@ -106,12 +105,12 @@ def _verdict(plans: pl.DataFrame) -> Text:
 def _by_level(field: Field, plans: pl.DataFrame) -> pl.DataFrame:
     """Each planner's overrun at each value of each axis that has few."""
     rows = []
-    for axis in axes(field.scenarios):
+    for axis, name in field.axes.items():
         values = [value for value in levels(field.scenarios, axis) if value is not None]
         for value in values if 1 < len(values) <= _MOST_LEVELS else []:
             there = field.scenarios.filter(pl.col(axis) == value).select("scenario")
             own = plans.join(there, on="scenario", how="semi").group_by("scheduler").agg(_OVERRUN)
-            rows += [(axis, words.level(value), *row) for row in field.ordered(own).iter_rows()]
+            rows += [(name, words.level(value), *row) for row in field.ordered(own).iter_rows()]
     return pl.DataFrame(rows, ["axis", "level", "scheduler", "over_plan"], orient="row")
 
 
@@ -128,17 +127,8 @@ def _draw_split(canvas: Canvas, split: pl.DataFrame) -> None:
     charts.patch_legend(canvas, colours)
 
 
-def _draw_plans(palette: Palette, canvas: Canvas, by_level: pl.DataFrame) -> None:
-    label = pl.concat_str("axis", "level", separator=": ").alias("label")
-    rows = by_level.with_columns(label).with_columns(row=pl.col("label").rle_id())
-    plot, names = canvas.subplots(), rows["scheduler"].unique(maintain_order=True)
-    for place, name in enumerate(names):
-        own, offset = rows.filter(scheduler=name), 0.6 * ((place + 0.5) / len(names) - 0.5)
-        style: dict[str, Any] = palette.line(name) | {"linestyle": ""}
-        plot.plot(own["over_plan"], own["row"].to_numpy() + offset, **style)
+def _draw_plans(field: Field, canvas: Canvas, by_level: pl.DataFrame) -> None:
+    rows = by_level.with_columns(label=pl.concat_str("axis", "level", separator=": "))
+    plot = charts.dots(canvas, rows, "over_plan", field.palette, field.policies)
     plot.axvline(1, color=INK, linewidth=0.8)
     plot.set_xlabel("Simulated ÷ planned makespan")
-    labels = rows["label"].unique(maintain_order=True).to_list()
-    charts.label_rows(plot, labels)
-    canvas.set_figheight(0.8 + 0.3 * len(labels))
-    charts.line_legend(canvas, palette, names)

@@ -6,6 +6,8 @@ from agsa.analysis.database import Database
 from agsa.analysis.grid.published.xsufferage import MAIN_PLATFORM
 from agsa.report import charts
 from agsa.report.content import Block, Column, Figure, Section, Table
+from agsa.report.grid.published._beside import SOURCES
+from agsa.report.theme import Palette
 from agsa.study.kind import Study
 
 
@@ -28,7 +30,14 @@ def sections(db: Database, study: Study) -> list[Section]:
             title="Mean degradation from the best",
             caption="How far a makespan is above the least of the five in the same run.",
             data=pl.concat([published.unique(maintain_order=True), ours]),
-            draw=charts.bars("name", "value", "source", xlabel="", ylabel="Degradation (%)"),
+            draw=charts.bars(
+                "name",
+                "value",
+                "source",
+                xlabel="",
+                ylabel="Degradation (%)",
+                palette=Palette(["published", *ours["source"]], SOURCES.names),
+            ),
             claim="X2",
         ),
         Table(

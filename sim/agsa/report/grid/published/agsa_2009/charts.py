@@ -120,7 +120,7 @@ def chart(number: int, version: Version, palette: Palette, *, corrected: bool = 
     return Figure(
         name=f"grafico-{number}{'-corrected' * corrected}",
         title=f"Gráfico {number}. {own.title}",
-        caption="Means over fresh draws, on the platforms as described."
+        caption="Means over fresh draws, on the described platforms. The verdict is the replay's."
         if corrected
         else "The original bags, with the original simulator's quirks.",
         data=data,

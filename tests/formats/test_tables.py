@@ -129,6 +129,18 @@ def test_dates_count_from_the_first(dates):
     assert tasks.recorded.release_s.tolist() == [0, 25 * 3600]
 
 
+@pytest.mark.parametrize(
+    ("content", "release_s"),
+    [
+        ("size_mi,release_days\n1,45294.25\n1,45295.5\n", [0, 30 * 3600]),
+        ("size_mi,release_s\n1,45294\n1,0\n", [45294, 0]),
+        ("size_mi,release_min\n1,45000\n", [2_700_000]),
+    ],
+)
+def test_spreadsheet_dates_and_times_that_resemble_them(saved, content, release_s):
+    assert read_tasks(saved(content)).recorded.release_s.tolist() == release_s
+
+
 def test_mapped_columns_and_the_mean_speed_as_reference(saved):
     options = TaskOptions(columns={"runtime_h": "Wall time", "input_gib": "Data", "id": "Name"})
     tasks = read_tasks(saved("Name,id,WALL TIME,Data,size_mi\nx,1,0.5,2,9\ny,1,2,0,9\n"), options)
@@ -176,6 +188,8 @@ def test_the_decimal_mark_can_be_given(saved, decimal, value):
         ("id,size_mi,parents\na,1,b\nb,1,a\n", r"line \d: the dependencies form a cycle: '.' → "),
         ("id,size_mi,parents\na,1,a\n", "line 2: the dependencies form a cycle: 'a' → 'a'"),
         ("size_mi,release_s\n1,01/02/2024\n", "line 2.*day first or month first"),
+        ("size_mi,release_s\n1,\n1,45294.5\n1,45300\n", "line 3.*a spreadsheet's date"),
+        ("0,10\n10,0\n", "found no header, only values such as '0', '10'"),
         ("size_mi,release_s\n1,1709161200000\n", "line 2.*Is it in ms"),
         ("size_mi,shared_file,shared_file_mb\n1,f,1\n1,f,2\n", "line 3.*differs from an earlier"),
         (PLATFORM, "expected tasks, but this is a platform"),
@@ -219,6 +233,12 @@ def test_platform(saved):
 def test_platform_faults(saved, content, message):
     with pytest.raises(AgsaError, match=f"input.txt.*{message}"):
         read_platform(saved(content))
+
+
+def test_a_site_is_one_however_it_is_spelt(saved):
+    read = read_platform(saved("site,mips\nZürich,1\nZÜRICH,1\nBern,1\nZu\u0308rich,1\n"))
+    assert [site.name for site in read.platform.sites] == ["Zürich", "Bern"]
+    assert read.notes == ["Cells of site, read as an earlier spelling: 2"]
 
 
 def test_speeds_that_schedulers_are_told(saved):

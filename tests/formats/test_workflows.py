@@ -108,6 +108,11 @@ def test_an_edge_in_seconds_takes_as_long_on_the_default_platform(saved):
     assert not tasks.contention
 
 
+def test_an_edge_table_without_data_says_so(saved):
+    tasks = read_tasks(saved(COSTS), edges=saved("src,dst,weight\n1,2,5\n", "edges.csv"))
+    assert "Edges given no data, as it has no data_bytes or cost_s: 1" in tasks.notes[-1]
+
+
 def test_edges_in_bytes_contend():
     edges = pl.DataFrame({"parent": [1.0], "child": [2], "data_mb": [3]})
     tasks = read_tasks(pl.DataFrame({"id": [1, 2], "size_mi": [5, 5]}), edges=edges)

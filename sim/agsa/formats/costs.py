@@ -76,7 +76,8 @@ def read_etc(file: File, options: TaskOptions) -> Tasks:
             raise AgsaError(
                 f"{file.name}: it holds {len(values):,} numbers and no header. For an ETC matrix, "
                 "give the number of machines (`machines` in a study, --machines in a command). "
-                "For a list of tasks, add a first line `size_mi` or `runtime_s`."
+                "For a list of tasks, add a first line `size_mi` or `runtime_s`. "
+                "To inspect a load trace, give --format load."
             )
         machines = int(widths[0])
         require_width(table, widths, machines, "the first has")
@@ -127,6 +128,8 @@ def with_edges(tasks: Tasks, source: File | pl.DataFrame, decimal: str | None) -
         table.notes.add(note, len(table))
     else:
         data = table.numbers("data_bytes", 0.0)
+        if "data_bytes" not in table:
+            table.notes.add("Edges given no data, as it has no data_bytes or cost_s", len(table))
     parents, children = (table.text(end, required=True) for end in ("parent", "child"))
     edges = graph.link(pl.Series(tasks.recorded.ids), parents, children, data, table.place)
     tasks.notes.extend(f"In the edge table: {note}" for note in table.notes)

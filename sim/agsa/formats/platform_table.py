@@ -30,7 +30,7 @@ def read(source: File | pl.DataFrame, options: PlatformOptions) -> Machines:
         mips = table.numbers("mips", positive=True)
     if "site" in table:
         table.text("site", required=True)
-        site, names = table.groups("site")
+        site, names = table.spelt_alike("site").groups("site")
     else:
         table.notes.add("Machines put in one site, as no column is named 'site'", copies.sum())
         site, names = np.zeros(len(table), np.int64), ["site"]

@@ -87,6 +87,16 @@ class Table:
             )
         return first if first in self else second if second in self else None
 
+    def spelt_alike(self, name: str) -> Self:
+        """The table with each name as it is first spelt, whatever its letter case further down."""
+        cells = pl.col(name)
+        first = cells.first().over(cells.str.normalize("NFKC").str.to_lowercase())
+        written = self.text(name)
+        spelt = written.to_frame(name).select(first).to_series()
+        changed = int((spelt != written).sum())
+        self.notes.add(f"Cells of {name}, read as an earlier spelling", changed)
+        return self.with_columns(spelt)
+
     def groups(self, name: str) -> tuple[Ints, list[str]]:
         """Each row's group (-1 if its cell is empty), and the groups' names in order."""
         cells = self.text(name)

@@ -125,7 +125,14 @@ def _require_header(
     if found := _find_header(file, layout, mapping):
         return found
     rows = (_split(line, separator) for line in file.head for separator in SEPARATORS)
-    raise _no_key_column(file.name, max(rows, key=len), layout, mapping)
+    widest = max(rows, key=len)
+    if len(widest) > 1 and not re.search(r"[^\W\d_]{2}", "".join(widest)):
+        raise AgsaError(
+            f"{file.name}: found no header, only values such as {listed(widest[:3])}. Add a first "
+            f"line that names the columns, one as {' or '.join(map(shown, layout.key_fields))}. "
+            "For a matrix of numbers, give its format: etc, latency or load."
+        )
+    raise _no_key_column(file.name, widest, layout, mapping)
 
 
 def _no_key_column(

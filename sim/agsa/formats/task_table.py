@@ -17,6 +17,7 @@ from agsa.grid.model import Edges, Workload
 from agsa.kernel.arrays import Floats, Ints
 
 EPOCH_TIMES_FROM_S = 3e8  # no workload starts ten years in, so later times are Unix times
+DATE_SERIALS = (36_526, 54_789)  # the years 2000 to 2049, as spreadsheets number days
 
 
 def read(source: File | pl.DataFrame, options: TaskOptions) -> Tasks:
@@ -76,6 +77,7 @@ def _releases(table: Table) -> Floats:
         releases = table.instants("release_s").to_numpy()
     else:
         releases = table.numbers("release_s", 0.0)
+        _refuse_date_serials(table)
         if releases.min() < EPOCH_TIMES_FROM_S:
             late = f"Tasks that wait {releases.min():,.0f} s or more, as none is released at 0"
             table.notes.add(late, len(table) * (releases.min() > np.ptp(releases)))
@@ -83,6 +85,20 @@ def _releases(table: Table) -> Floats:
         releases = table.instants("release_s").to_numpy()
     table.notes.add("Release times given as dates, counted from the first", len(table))
     return releases - releases.min()
+
+
+def _refuse_date_serials(table: Table) -> None:
+    """A date that has lost its format is a number of days, which would pass for seconds."""
+    if table.scales["release_s"] != 1 or table.cells["release_s"].dtype == pl.Duration:
+        return
+    values = pl.Series(table.signed("release_s"), nan_to_null=True)
+    if (is_serial := values.is_between(*DATE_SERIALS)).all():
+        table.refuse(
+            is_serial,
+            "release_s",
+            "may be a spreadsheet's date, in days since 1900. If so, name or map the column as "
+            "`release_days`. If these are seconds, count them from the first release.",
+        )
 
 
 def _edges(table: Table, ids: pl.Series | None) -> Edges | None:

@@ -103,6 +103,12 @@ def test_a_released_task_can_overtake_queued_ones():
     assert winners(batch, "heft") == [(0, 0, 3), (0, 12, 14), (0, 3, 12)]
 
 
+@pytest.mark.parametrize("name", PLANNERS)
+def test_a_release_does_not_wait_for_the_fastest_machine(name):
+    batch = by_hand([[10, 12]] * 2, release_s=np.array([0.0, 1.0]))
+    assert winners(batch, name) == [(0, 0, 10), (1, 1, 13)]
+
+
 def test_a_small_release_joins_the_end_of_a_long_plan():
     batch = by_hand([[1]] * 100 + [[9]], release_s=np.repeat([0.0, 0.5], [100, 1]))
     assert winners(batch, "heft")[-1] == (0, 100, 109)

@@ -27,7 +27,10 @@ def rank_upward(grid: Grid, draft: Draft, tasks: Ints, time_s: Floats, with_edge
 def pin_critical_path(
     grid: Grid, draft: Draft, tasks: Ints, time_s: Floats, row: Ints
 ) -> FloatTable:
-    """Add the downward rank to the upward one, and keep the longest path on its best machine."""
+    """Add the downward rank to the upward one, and keep the longest path on its best machine.
+
+    A later plan counts the machines' queues, or every release would go to the fastest one.
+    """
     priority, step, longest_s = draft.priority, NONE, 0.0
     for task in tasks:  # `time_s` becomes the longest path from the start to the task's end
         before_s = 0.0
@@ -44,6 +47,8 @@ def pin_critical_path(
             step = task if step == NONE else min(step, task)
     surcharge_s = np.zeros((2, grid.machine_count))
     total_s = surcharge_s[1]
+    for machine in range(len(total_s)):
+        total_s[machine] = draft.timelines.free_s[machine] - grid.now
     while step != NONE:
         row[step] = 1
         task, step = step, NONE

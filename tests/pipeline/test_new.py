@@ -58,6 +58,22 @@ def test_own_files_give_a_study_of_where_replication_breaks_even(tmp_path):
     assert connection.sql(steady).fetchall() == [(600.0,)]
 
 
+def test_a_trace_gets_schedulers_that_differ_on_it(tmp_path):
+    """On one machine, jobs of 100, 50 and 10 s come a second apart. A fourth is left out."""
+    tasks, platform = tmp_path / "jobs.csv", tmp_path / "machines.csv"
+    tasks.write_text("runtime_s,estimate_s,release_s\n50,60,0\n25,30,1\n5,9,2\n5,9,99\n")
+    platform.write_text("mips\n1000\n")
+    options = ["--platform", platform, "--window-s", 0, 10, "--reference-mips", 2000]
+    assert agsa("new", tmp_path / "own", "--tasks", tasks, *options) == 0
+    connection = run_inline(load_study(tmp_path / "own/study.yaml"))
+    steady = "SELECT scheduler, mean_response_s FROM runs WHERE scenario = 'steady'"
+    response_s = dict(connection.sql(steady).fetchall())
+    assert response_s["mct"] == pytest.approx((100 + 149 + 158) / 3)
+    assert response_s["minmin:replan_on_completion=true"] == pytest.approx((100 + 159 + 108) / 3)
+    notes = connection.sql("SELECT text FROM notes WHERE subject = 'steady'").fetchall()
+    assert any("told the file's estimates" in text for (text,) in notes)
+
+
 def test_a_bad_file_is_refused_before_anything_is_written(tmp_path, capsys):
     (tmp_path / "tasks.csv").write_text("runtime_s\n-1\n")
     assert agsa("new", tmp_path / "own", "--tasks", tmp_path / "tasks.csv") == 1

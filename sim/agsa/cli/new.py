@@ -29,7 +29,9 @@ def command(
     edges: reading.Edges = None,
     machines: reading.Machines = None,
     jobs: reading.Jobs = None,
+    window_s: reading.Window = None,
     parallel_jobs: reading.ParallelJobs = None,
+    reference_mips: reading.ReferenceMips = None,
 ) -> None:
     """Write a starter study and a plug-in, or a study of your files."""
     from agsa.formats.options import parse_columns
@@ -42,7 +44,9 @@ def command(
         edges=edges,
         machines=machines,
         jobs=jobs,
+        window_s=window_s,
         parallel_jobs=parallel_jobs,
+        reference_mips=reference_mips,
     )
     platform_keys = _given(columns=parse_columns(platform_column), decimal=decimal)
     if tasks is not None:
@@ -87,7 +91,12 @@ def _own_study(
     )
     # Without checkpoints, a task must fit between two failures.
     longest_s = max(float(times_s.max()), 1e-3)
-    schedulers = ["wq", "wqr", "wqr:copies=3", "late", "mct", "minmin", "maxmin"]
+    schedulers = ["wq", "wqr", "wqr:copies=3", "late", "mct"]
+    if workload.release_s is not None and workload.release_s.any():
+        # Tasks that come one at a time leave a batch heuristic no choice unless it holds them.
+        schedulers += ["minmin:replan_on_completion=true", "dfpltf"]
+    else:
+        schedulers += ["minmin", "maxmin"]
     if workload.edges is not None:
         schedulers += ["heft", "peft"]
     return Template((STARTER / "own_data.yaml").read_text("utf-8")).substitute(

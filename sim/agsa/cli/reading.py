@@ -27,3 +27,8 @@ Jobs = Annotated[int | None, Option(help="Keep only the first so many jobs.")]
 ParallelJobs = Annotated[
     str | None, Option(metavar="split|drop", help="What to do with multi-processor jobs.")
 ]
+Window = Annotated[
+    tuple[float, float] | None,
+    Option(metavar="START END", help="Keep the jobs submitted in this span."),
+]
+ReferenceMips = Annotated[float | None, Option(help="The speed at which runtimes were recorded.")]

@@ -30,14 +30,9 @@ def command(
     edges: reading.Edges = None,
     machines: reading.Machines = None,
     jobs: reading.Jobs = None,
-    window_s: Annotated[
-        tuple[float, float] | None,
-        Option(metavar="START END", help="Keep the jobs submitted in this span."),
-    ] = None,
+    window_s: reading.Window = None,
     parallel_jobs: reading.ParallelJobs = None,
-    reference_mips: Annotated[
-        float | None, Option(help="The speed at which runtimes were recorded.")
-    ] = None,
+    reference_mips: reading.ReferenceMips = None,
     draw: Draw = None,
     as_json: AsJson = False,
 ) -> None:

@@ -13,7 +13,9 @@ def assumptions(scenario: Scenario, run: Batch) -> Iterator[str]:
         yield "Machines always run at their full speed."
     if not (conditions.failures or conditions.outages):
         yield "No machine fails."
-    if not conditions.size_error and workload.estimate_mi is None:
+    if workload.estimate_mi is not None:
+        yield "Informed schedulers are told the file's estimates, such as requested times."
+    elif not conditions.size_error:
         yield "Informed schedulers know each task's size exactly."
     moved = (workload.input_bytes, workload.output_bytes, workload.shared_file_bytes)
     if workload.edges is None and not any(size is not None and size.any() for size in moved):

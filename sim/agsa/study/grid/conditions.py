@@ -96,7 +96,7 @@ class Conditions(Swept):
     checkpoints: Checkpoints | None = None
     stragglers: Stragglers | None = None
     size_error: float = Field(default=0.0, ge=0, le=10)
-    """An estimate of a task's size is the truth × exp(N(0, error²))."""
+    """An estimate of a task's size, by default the truth, is multiplied by exp(N(0, error²))."""
     speed_error: float = Field(default=0.0, ge=0, le=10)
     """Likewise for a machine's speed."""
     refresh_s: float = Field(default=0.0, ge=0)

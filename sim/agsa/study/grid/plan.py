@@ -116,7 +116,7 @@ def _parts(
         weights = [1 if runs_per_job else _work(case.scenario, folder) for case in own]
         cuts = _cut(own, weights, runs_per_job or WORK_PER_JOB)
         for number, pieces in enumerate(cuts, 1):
-            label = ", ".join(files[:2]) or "synthetic scenarios"
+            label = ", ".join(Path(file).name for file in files[:2]) or "synthetic scenarios"
             label += f", part {number} of {len(cuts)}" if len(cuts) > 1 else ""
             config = settings | {"pieces": [piece.as_json() for piece in pieces]}
             runs = sum(len(piece.replications) for piece in pieces)

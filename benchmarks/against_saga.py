@@ -4,6 +4,10 @@
     python benchmarks/against_saga.py .saga/bin/python [SCHEDULER ...]
 
 Times are CPU seconds. SAGA's are of `schedule` alone; ours are of a whole call of `simulate`.
+The bags' makespans are equal. HEFT's differ slightly: SAGA's ranks average an edge's time over
+each machine's free link to itself too, and ours over pairs of different machines.
+
+Targets: the bags 1,000 times as fast, HEFT 200 times, and each larger input in under 10 s.
 """
 
 import json

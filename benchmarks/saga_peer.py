@@ -1,12 +1,14 @@
 """Runs in SAGA's own environment: a problem as JSON in, CPU seconds and the makespan out."""
 
 import json
+import logging
 import sys
 import time
 from itertools import combinations
 
 import saga.schedulers
 
+logging.disable(logging.WARNING)  # that it gives the graph one source and one sink
 problem = json.load(sys.stdin)
 machines = [(f"m{number}", speed) for number, speed in enumerate(problem["speeds"])]
 links = [(a, b, problem["bytes_per_s"]) for (a, _), (b, _) in combinations(machines, 2)]

@@ -3,6 +3,7 @@
     python benchmarks/workflows.py [--shapes ...] [--schedulers ...] [--platforms 6x6 ...]
 
 Times are CPU seconds of planning and simulating. Memory is the most that NumPy and Numba held.
+Targets: 100,000 tasks in under 10 s, at about ten times the time and memory of 10,000.
 """
 
 import argparse

@@ -253,3 +253,23 @@ def test_summary(saved):
     # 90 s of work on 2 machines in 100 s; 10 MB at 1 MB/s beside those 90 s.
     assert (summary.offered_load, summary.median_task_s, summary.transfer_share) == (0.45, 20, 0.1)
     assert "45% of capacity" in str(summary)
+
+
+def test_the_summary_says_when_memory_goes_unchecked(saved):
+    workload = read_tasks(saved("size_mi,memory_gb\n1,9\n")).recorded
+    silent, stated = (read_platform(saved(text)).platform for text in ("mips\n1\n", PLATFORM))
+    assert "memory is not checked" in str(summarise(workload, silent))
+    assert "memory" not in str(summarise(workload, stated))
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ([1, 2], "a NumPy array, not a list"),
+        (pl.LazyFrame({"size_mi": [1]}), "not a polars.LazyFrame"),
+        (np.array([1, "a"], object), "row 2.*'a' is not a number"),
+    ],
+)
+def test_other_objects_get_a_message(source, message):
+    with pytest.raises(AgsaError, match=message):
+        read_tasks(source)

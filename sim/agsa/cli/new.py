@@ -79,6 +79,8 @@ def _own_study(
 
     def as_yaml(value: Any) -> str:
         def from_folder(file: Path) -> str:
+            if file.is_absolute():
+                return str(file)
             return os.path.relpath(file.parent.resolve() / file.name, folder.resolve())
 
         return json.dumps(value, ensure_ascii=False, default=from_folder)

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from os import PathLike
 
 import numpy as np
 import polars as pl
@@ -103,5 +104,13 @@ def _opened(source: Source, column: str) -> File | pl.DataFrame:
     if isinstance(source, np.ndarray):
         if source.ndim != 1:
             raise AgsaError(f"An array of {column} has one dimension, not {source.ndim}.")
-        return pl.DataFrame({column: source})
-    return source if isinstance(source, pl.DataFrame) else load(source)
+        return pl.DataFrame({column: source.astype(str) if source.dtype == object else source})
+    if isinstance(source, pl.DataFrame):
+        return source
+    if not isinstance(source, str | PathLike | File):
+        kind = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}"
+        raise AgsaError(
+            f"Give a file's path, a Polars DataFrame or a NumPy array, not a "
+            f"{kind.removeprefix('builtins.')}."
+        )
+    return load(source)

@@ -17,17 +17,19 @@ class Summary:
     busy_s: float  # all the computing, spread over all the machines
     offered_load: float | None  # `busy_s` ÷ the span of the releases; None if all come at once
     transfer_share: float  # transfer time ÷ (transfer + compute time)
+    ignores_memory: bool  # tasks ask for some, and the platform states none
 
     def __str__(self) -> str:
         load = f"{self.tasks / self.machines:,.3g} tasks a machine, all at once"
         if self.offered_load is not None:
             load = f"{self.offered_load * 100:,.4g}% of capacity"
+        memory = " Tasks' memory is not checked, as the platform states none."
         return (
             f"{self.tasks:,} tasks on {self.machines:,} machines. Offered load: {load} "
             f"({readable_time(self.busy_s)} of work for each machine). "
             f"Median task: {readable_time(self.median_task_s)}. "
             f"Transfers: {self.transfer_share:.1%} of the tasks' time."
-        )
+        ) + memory * self.ignores_memory
 
 
 def summarise(workload: Workload, platform: Platform) -> Summary:
@@ -49,6 +51,7 @@ def summarise(workload: Workload, platform: Platform) -> Summary:
         busy_s=busy_s,
         offered_load=busy_s / span_s if span_s else None,
         transfer_share=transfer_s / (transfer_s + compute_s) if transfer_s else 0.0,
+        ignores_memory=workload.memory_mb is not None and platform.memory_mb is None,
     )
 
 

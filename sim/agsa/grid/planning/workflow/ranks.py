@@ -29,7 +29,8 @@ def pin_critical_path(
 ) -> FloatTable:
     """Add the downward rank to the upward one, and keep the longest path on its best machine.
 
-    A later plan counts the machines' queues, or every release would go to the fastest one.
+    A path that has yet to begin counts the machines' queues, or every release would go to the
+    fastest one. A path under way does not, as that would draw it away from its running parents.
     """
     priority, step, longest_s = draft.priority, NONE, 0.0
     for task in tasks:  # `time_s` becomes the longest path from the start to the task's end
@@ -47,8 +48,9 @@ def pin_critical_path(
             step = task if step == NONE else min(step, task)
     surcharge_s = np.zeros((2, grid.machine_count))
     total_s = surcharge_s[1]
-    for machine in range(len(total_s)):
-        total_s[machine] = draft.timelines.free_s[machine] - grid.now
+    if step != NONE and len(grid.edges_in(step)) == 0:
+        for machine in range(len(total_s)):
+            total_s[machine] = draft.timelines.free_s[machine] - grid.now
     while step != NONE:
         row[step] = 1
         task, step = step, NONE

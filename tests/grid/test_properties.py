@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
+from agsa.grid.batch import Batch
 from agsa.grid.bounds import lower_bounds
+from agsa.grid.model import Platform, Site, Workload
 from agsa.grid.run import simulate
 from agsa.grid.validator import violations
 from grid_cases import FEATURES, MB, MB_PER_S, SPELT_OUT, case_arguments, changed, random_case
@@ -120,3 +122,12 @@ def test_the_bound_is_at_least_the_preemptive_one_and_the_links(arguments):
     mbps = min(platform.broker_mbps or np.inf, sum(site.link_mbps for site in platform.sites))
     links_s = max(workload.input_bytes.sum(), workload.output_bytes.sum()) / (mbps / MB_PER_S * MB)
     assert lower_bounds(batch)[0] >= max(preemptive_s, links_s) * (1 - 1e-9)
+
+
+def test_the_bound_counts_tasks_that_only_some_machines_can_run():
+    # Three tasks of 100 MI need the one large machine, of 10 MIPS.
+    workload = Workload(np.full(4, 100.0), memory_mb=np.array([8.0, 8, 8, 1]))
+    platform = Platform(
+        [Site("a")], np.zeros(2, int), np.array([1000.0, 10]), memory_mb=np.array([2.0, 16])
+    )
+    assert lower_bounds(Batch.of_one(workload, platform)) == [30]

@@ -3,13 +3,18 @@
 Load, failures and stragglers only slow a run, so the bounds stay true under them, if looser.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from agsa.grid.batch import Batch
 from agsa.grid.graph import earliest_finish, index_edges
 from agsa.grid.model import BYTES_PER_S_PER_MBPS
 from agsa.grid.relaxation import machine_prices, price_bound
-from agsa.kernel.arrays import Floats
+from agsa.grid.requirements import needs
+from agsa.kernel.arrays import Bools, Floats
+
+_MOST_NEEDS = 16
 
 
 def lower_bounds(batch: Batch) -> Floats:
@@ -22,6 +27,10 @@ def lower_bounds(batch: Batch) -> Floats:
     if workload.cost_s is None:
         fastest_s = size_mi / mips.max(axis=1, keepdims=True)
         compute_s = _preemptive(size_mi, mips, workload.release_s)
+        for tasks, machines in _confined(batch):
+            release_s = None if workload.release_s is None else workload.release_s[tasks]
+            confined_s = _preemptive(size_mi[:, tasks], mips[:, machines], release_s)
+            compute_s = np.maximum(compute_s, confined_s)
     else:
         fastest_s = workload.cost_s.min(axis=1)[np.newaxis]
         compute_s = np.array([price_bound(workload.cost_s, machine_prices(workload.cost_s))])
@@ -30,6 +39,14 @@ def lower_bounds(batch: Batch) -> Floats:
         fastest_s, compute_s = fastest_s / best_share, compute_s / best_share
     bounds = compute_s, _longest_chain(batch, fastest_s + links.alone_s()), links.all_bytes_s()
     return np.maximum.reduce([np.broadcast_to(bound, len(batch)) for bound in bounds])
+
+
+def _confined(batch: Batch) -> Iterator[tuple[Bools, Bools]]:
+    """For each of the commonest requirements, the tasks that can run only on its machines."""
+    if (matched := needs(batch.workload, batch.platform)) is not None:
+        need, fits = matched
+        for machines in fits[np.argsort(-np.bincount(need), kind="stable")[:_MOST_NEEDS]]:
+            yield (fits <= machines).all(axis=1)[need], machines
 
 
 def _preemptive(size_mi: Floats, mips: Floats, release_s: Floats | None) -> Floats:

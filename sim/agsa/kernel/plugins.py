@@ -103,6 +103,8 @@ def blame(
     except AgsaError as error:
         raise AgsaError(f"{prefix}{error}") from None
     except (Exception, SystemExit) as error:
+        if isinstance(error, ValueError) and file and file.is_relative_to(PACKAGE):
+            raise AgsaError(f"{prefix}{error}") from None  # a built-in refuses its settings
         frames = traceback.extract_tb(error.__traceback__)
         own = [f for f in frames if file and Path(f.filename).resolve() == file.resolve()]
         place = f" at line {own[-1].lineno}" if own else ""

@@ -136,8 +136,9 @@ def _sentence(field: Field, points: pl.DataFrame) -> Text:
         return words.span(rows["level"].fill_null(0), words.level) + " s" * axis.endswith("_s")
 
     if paying.is_empty():
+        loses = (points["low"].fill_nan(0).fill_null(0) > 1).all()
         return Text(
-            Strong("Replication is not shown to pay"),
+            Strong("Replication does not pay" if loses else "Replication is not shown to pay"),
             f" at the harshest {trouble} tried, {levels(points)}. Its {field.measure} "
             f"there is {words.span(points['ratio'], words.ratio)} times that of the best scheduler "
             "without it, for "

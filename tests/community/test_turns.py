@@ -170,6 +170,27 @@ def test_a_plug_in_with_a_parameter(tmp_path):
     [
         ("  def priorty(self, b, r, g): return b", "Did you mean 'priority'"),
         ("  def after_giving(self, b, amount): b -= amount", "after_giving must return a number"),
+        (
+            "  def priority(self, b, r, g): return b\n  def after_givng(self, b, x): return 0.0",
+            "Did you mean 'after_giving'",
+        ),
+        ("  pass", "overrides none"),
+        (
+            "  def priority(self, b, r, g):\n    if b >= 0: return b",
+            "priority must return a number",
+        ),
+        (
+            "  keep = 0.9\n  def priority(self, b, r, g): return self.keep * b",
+            "`keep: float = 0.9`",
+        ),
+        (
+            "  def priority(self, b, r, g): return random.random()\nimport random",
+            "priority may neither draw random numbers",
+        ),
+        (
+            "  _n: int\n  def after_giving(self, b, x):\n    self._n += 1\n    return b",
+            "after_giving may neither .* nor change `self`",
+        ),
         ("  def priority(self, b, r, g): return r / g", "must be finite"),
         ("  def priority(self, b, r, g): return open('x')", "mine.py cannot be used"),
     ],
@@ -177,3 +198,14 @@ def test_a_plug_in_with_a_parameter(tmp_path):
 def test_a_faulty_plug_in_is_named(tmp_path, body, message):
     with pytest.raises(AgsaError, match=message):
         plug_in(tmp_path, body)
+
+
+def test_a_balance_that_is_not_a_number_cannot_hide_behind_the_priority(tmp_path):
+    body = (
+        "  def after_giving(self, b, x): return b / b\n"
+        "  def priority(self, b, r, g): return self.floor(b)\n"
+        "  def floor(self, b): return b if b > 0 else 0.0"
+    )
+    ledger = Ledger(plug_in(tmp_path, body), 2)
+    with pytest.raises(ValueError, match="a balance is not a number"):
+        ledger.book(1, 0, 8.0)

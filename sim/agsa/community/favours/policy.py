@@ -1,8 +1,13 @@
 """A policy: how a peer keeps its balance with another, and ranks that peer by it."""
 
 import functools
+import inspect
 import math
+from typing import Any
 
+from numba import types
+
+from agsa.community.favours import POLICIES
 from agsa.errors import AgsaError, suggestion
 from agsa.kernel import plugins
 from agsa.kernel.intrinsics import method_address
@@ -10,7 +15,6 @@ from agsa.kernel.policy import compile_policy
 from agsa.kernel.spec import Spec
 from agsa.kernel.struct import Struct
 
-BUILT_IN = "agsa.community.favours.policies"
 _RULES = {"after_receiving": 2, "after_giving": 2, "priority": 3}  # and their arguments
 _compiled = functools.cache(compile_policy)
 
@@ -52,22 +56,52 @@ class Policy(Struct):
         favour.donor_balance, favour.receiver_balance = donor, receiver
         favour.donor_priority = self.priority(donor, favour.returned, favour.given)
         favour.receiver_priority = self.priority(receiver, favour.given, favour.returned)
+        if math.isnan(donor) or math.isnan(receiver):
+            raise ValueError("a balance is not a number")
         if math.isnan(favour.donor_priority) or math.isnan(favour.receiver_priority):
             raise ValueError("a priority is not a number")
 
 
 def load_policy(spec: Spec) -> Policy:
     """A built-in policy or a plug-in, compiled and with its settings."""
-    cls = plugins.load_class(spec, BUILT_IN, Policy)
+    cls = plugins.load_class(spec, POLICIES, Policy)
     with plugins.blame(f"The policy {spec} cannot be used", spec.file):
-        if all(getattr(cls, rule) is getattr(Policy, rule) for rule in _RULES) and spec.file:
-            own = next((name for name in vars(cls) if not name.startswith("_")), "")
-            raise AgsaError(f"it overrides no rule. {suggestion(own, _RULES)}")
+        if spec.file:
+            _check_names(cls, spec.file.read_text(errors="replace"))
         policy = _compiled(cls)(**plugins.settings(spec, cls))
-        for rule, arguments in _RULES.items():
-            if not isinstance(getattr(policy, rule)(*[0.0] * arguments), int | float):
-                raise AgsaError(f"{rule} must return a number.")
+        _check_rules(policy)
         method_address(type(policy), "book", Favour)
         if not math.isfinite(policy.priority(0.0, 0.0, 0.0)):
             raise AgsaError("the priority of a stranger, priority(0, 0, 0), must be finite.")
     return policy
+
+
+def _check_names(cls: type, source: str) -> None:
+    """A misspelt rule would silently leave the default in force."""
+    for name, member in vars(cls).items():
+        if name.startswith("_") or hasattr(Policy, name):
+            continue
+        is_used = f".{name}" in source
+        if inspect.isfunction(member) and not is_used:
+            raise AgsaError(f"'{name}' is no rule. {suggestion(name, _RULES)}")
+        if isinstance(member, int | float) and is_used:
+            raise AgsaError(f"a parameter needs a type, as in `{name}: float = {member}`.")
+    if all(getattr(cls, rule) is getattr(Policy, rule) for rule in _RULES):
+        raise AgsaError(f"it overrides none of the rules {', '.join(_RULES)}.")
+
+
+def _check_rules(policy: Any) -> None:
+    """One object serves every peer and every run, so a rule must be a function of its arguments."""
+
+    def state() -> bytes:
+        return b"".join(map(bytes, Struct.buffers(policy)))
+
+    before = state()
+    for rule, count in _RULES.items():
+        method, trials = getattr(policy, rule), [[0.0] * count, [2.0, 3.0, 1.0][:count]] * 8
+        answers = [repr(method(*arguments)) for arguments in trials]
+        returned = getattr(type(policy), rule).nopython_signatures[-1].return_type
+        if not isinstance(returned, types.Integer | types.Float | types.Boolean):
+            raise AgsaError(f"{rule} must return a number, whichever way it ends.")
+        if answers[2:] != answers[:-2] or state() != before:
+            raise AgsaError(f"{rule} may neither draw random numbers nor change `self`.")

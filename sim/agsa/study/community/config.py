@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import field_validator, model_validator
 
+from agsa.community.favours import POLICIES
 from agsa.community.ring.model import PROPOSALS, load_protocol
 from agsa.errors import AgsaError, suggestion
 from agsa.kernel import plugins
@@ -19,7 +20,6 @@ from agsa.study.community.experiments import (
 )
 from agsa.study.kind import Axis, Shard, Study
 
-_FAVOUR_POLICIES = "agsa.community.favours.policies"
 _JOB_SECONDS = 30.0
 
 Scenario = dict[str, Any]  # as JSON: what `agsa.study.community.runs` reads
@@ -54,9 +54,7 @@ class CommunityStudy(Study):
 
     def specs(self) -> list[Spec]:
         """The policies, each once."""
-        names = self.policies or (
-            PROPOSALS if self.rings else plugins.builtin_names(_FAVOUR_POLICIES)
-        )
+        names = self.policies or (PROPOSALS if self.rings else plugins.builtin_names(POLICIES))
         swept = (one for name in names for one in Spec.parse(name, self.folder).sweep())
         return list(dict.fromkeys(swept))
 
@@ -78,7 +76,7 @@ class CommunityStudy(Study):
             module=f"agsa.study.community.{job[0]['model']}",
             config={"seed": self.seed, "policy": str(spec), "scenarios": job},
             folder=self.folder,
-            sources=() if self.rings else (plugins.source_file(spec, _FAVOUR_POLICIES),),
+            sources=() if self.rings else (plugins.source_file(spec, POLICIES),),
             runs=sum(len(range(*scenario["replications"])) for scenario in job),
         )
 

@@ -11,8 +11,9 @@ from agsa.kernel import plugins
 from agsa.kernel.spec import Spec
 from agsa.overlay import STRATEGIES
 from agsa.overlay.collector import ABANDONED, COLLECTED
+from agsa.overlay.measures import FINISHED
 from agsa.overlay.nodes import Draws
-from agsa.overlay.run import FINISHED, PAUSE_S, Run
+from agsa.overlay.run import PAUSE_S, Run
 from agsa.overlay.scenario import Scenario
 from agsa.overlay.strategy import load_strategy
 
@@ -260,10 +261,14 @@ def test_strategies_meet_the_same_network_gridlets_and_churn():
     assert (one.tasks["submitted_s"] == other.tasks["submitted_s"]).all()
 
 
-def plugin(folder, body):
+ONWARD = "world.forward(world.random_neighbour(NONE), world.gridlet)"
+
+
+def plugin(folder, body, decorator=""):
     file = folder / "mine.py"
     file.write_text(
-        "from agsa.overlay.strategy import *\n\nclass Mine(Strategy):\n"
+        f"import random, numpy; from agsa.overlay.strategy import *\n{decorator}\n"
+        "class Mine(Strategy):\n"
         f"    def place(self, world):\n        {body}\n"
         "    def receive(self, world):\n        world.wake(world.value, 0, 0, 0, world.value)\n"
     )
@@ -277,6 +282,7 @@ def plugin(folder, body):
         ("world.wake(0.0, 0, 0, 0, 0.0)", {"max_events": 9000}, "max_events"),
         ("world.wake(1.0, 0, 0, 0, 1.0)", {"limit_s": 20}, "limit_s"),
         ("pass", {"capacity": 4}, "no node is large enough"),
+        ("pass", {"capacity": 4, "session_s": 20}, "no node is large enough"),
     ],
 )
 def test_a_run_that_cannot_finish_says_why(tmp_path, body, keys, reason):
@@ -299,11 +305,44 @@ def test_gridlets_are_abandoned_after_their_last_attempt():
         ("world.send(7, 0, 0, 0, 0, 0.0)", "no known kind"),
         ("world.wake(-1.0, 0, 0, 0, 0.0)", "negative"),
         ("1 / 0", "ZeroDivisionError at line 5"),
+        ("return world.random_neighbour(NONE)", "place must return nothing"),
+        ("left = world.free[0]; left -= world.cost[0]", "line 5.*read-only"),
+        ("world.neighbours[world.node].sort()", "line 5.*read-only"),
+        (f"world.processing_s = 0.1; {ONWARD}", "changed world.processing_s"),
+        ("pass\n    def finish(self, world): pass", "Did you mean 'finished'"),
     ],
 )
 def test_a_plugin_is_told_its_mistake(tmp_path, body, mistake):
     with pytest.raises(AgsaError, match=f"mine.py.*{mistake}"):
         simulate(plugin(tmp_path, body))
+
+
+@pytest.mark.parametrize(
+    ("write", "table"),
+    [
+        ("world.free[world.node, 0] += 1", "free"),
+        ("world.capacity[world.node, 1] = 99", "capacity"),
+        ("world.cost[world.gridlet, 0] = 1", "cost"),
+        ("world.attempts[world.gridlet].hops = 0", "attempts"),
+        ("world.delays[world.node, 0] = 0.0", "neighbours or delays"),
+    ],
+)
+def test_a_compiled_plugin_that_writes_to_the_world_gets_no_result(tmp_path, write, table):
+    with pytest.raises(AgsaError, match=f"changed world.{table},"):
+        simulate(plugin(tmp_path, f"{write}; {ONWARD}", "@compiled"))
+
+
+@pytest.mark.parametrize("decorator", ["", "@compiled"])
+def test_a_plugin_s_own_random_draws_follow_the_seed(tmp_path, decorator):
+    draw = "(random.randrange(60) + numpy.random.randint(60)) % 59"
+    body = f"world.forward((world.node + 1 + {draw}) % 60, world.gridlet)"
+    first, again = (simulate(plugin(tmp_path, body, decorator)).summary() for _ in range(2))
+    assert first == again
+
+
+def test_an_honest_plugin_passes_the_audit_under_churn(tmp_path):
+    churn = {"session_s": 8, "churn_s": 6, "resize": (90, 30), "cost": "mixed", "attempts": 20}
+    assert_conserved(simulate(plugin(tmp_path, ONWARD), capacity_spread=0.5, **churn))
 
 
 def test_the_documented_plugin_gives_the_same_compiled_and_plain(tmp_path):

@@ -33,7 +33,7 @@ def assemble(
 
     spread = scenario.capacity_spread * (2 * draws.uniforms("capacity", 3 * total) - 1)
     offers = np.maximum(1, np.rint(scenario.capacity * (1 + spread))).reshape(total, 3)
-    idle = first[len(first) - round(len(first) * scenario.idle_share) :]
+    idle = first[len(first) - scenario.idle_at(len(first)) :]
     world.capacity[idle] = world.free[idle] = offers[idle]
 
     tasks = np.zeros(task_count, TASK)

@@ -18,7 +18,6 @@ class Past(Struct):
     counts: Int32s
     holders: Int32s  # filled by `list_holders`
     moving: Int32s
-    evictions: int
 
     def __init__(self, overlay: Overlay, keys: Ints, replicas: int, storage: int) -> None:
         total = len(overlay.nodes.ids)
@@ -51,7 +50,6 @@ class Past(Struct):
         """Store an item, or mark it as just used."""
         place = self.place_of(node, item)
         if place >= 0 or self.counts[node] == self.items.shape[1]:
-            self.evictions += place < 0
             self.discard(node, max(place, 0))
         self.items[node, self.counts[node]] = item
         self.counts[node] += 1

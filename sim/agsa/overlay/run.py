@@ -1,4 +1,4 @@
-"""One discovery run: rounds of gridlets on a network that may change, and what each measured."""
+"""One discovery run: rounds of gridlets on a network that may change."""
 
 from typing import Any
 
@@ -10,27 +10,20 @@ from agsa.kernel.indexes import OutOfRoom
 from agsa.kernel.queue import NONE
 from agsa.kernel.spec import Spec
 from agsa.overlay import engine as e
+from agsa.overlay import measures
 from agsa.overlay import world as w
 from agsa.overlay.assembly import assemble
-from agsa.overlay.collector import ABANDONED, COLLECTED
+from agsa.overlay.guard import Guard
+from agsa.overlay.measures import FINISHED, Measures
 from agsa.overlay.nodes import Draws
 from agsa.overlay.scenario import Scenario
 from agsa.overlay.strategy import Choice
 from agsa.overlay.topology import UNSTRUCTURED
 
-FINISHED = "finished"
 PAUSE_S = 5.0  # before each round, for greetings, adverts and repairs to settle
 
-# What each message column counts. Greetings and the overlay's upkeep are counted apart.
-MESSAGE_KINDS = {
-    "gridlet": (w.GRIDLET,),
-    "update": (w.UPDATE,),
-    "query": (w.QUERY,),
-    "reply": (w.REPLY,),
-    "insert": (w.INSERT, w.REPLICA),
-    "lookup": (w.LOOKUP, w.FOUND, w.MISSING),
-    "result": (w.RESULT,),
-}
+_HOW_TO_ACT = "A strategy acts by calling world.forward, world.send or world.wake."
+_FLOODED = "stopped: too many messages in flight"
 _STOPS = {
     e.TIME_UP: "stopped at limit_s",
     e.NO_EVENTS: "stalled: gridlets are held and no event is pending",
@@ -50,7 +43,12 @@ class Run:
             raise AgsaError(f"{overlay} cannot hold PAST. {UNSTRUCTURED}")
         self.world, self.nodes = self.engine.world, self.engine.world.nodes
         self.tasks = self.engine.collector.tasks
-        self.rounds: list[dict[str, Any]] = []
+        self.attempts = self.world.attempts.reshape(-1, len(self.tasks))  # sendings × tasks
+        self.guard: Guard | None = None
+        if choice.is_plug_in:
+            seed = int(draws.uniforms("generators", 1)[0] * 2**32)
+            self.guard = Guard(self.world, self.membership.offers, seed)
+        self.rounds: list[Measures] = []
         self.strategy: Any = None
 
     def simulate(self) -> "Run":
@@ -65,46 +63,37 @@ class Run:
             for size in self.scenario.sizes:
                 tasks = np.arange(first, first + self.scenario.gridlets_at(size))
                 self.rounds.append(self._play(size, tasks))
+                if self.guard and self.rounds[-1]["outcome"] != _FLOODED:  # cut off mid-event
+                    self.guard.audit()
                 if self.engine.collector.open:
                     break
                 first += len(tasks)
         return self
 
-    def summary(self) -> dict[str, Any]:
-        """The measures of the whole run: sums over its rounds, and means over its gridlets."""
-        columns = {name: [one[name] for one in self.rounds] for name in self.rounds[0]}
-        del columns["size"]
-        outcome = next((why for why in columns.pop("outcome")[::-1] if why != FINISHED), FINISHED)
-        summary: dict[str, Any] = {name: sum(values) for name, values in columns.items()}
-        for name in ("mean_hops", "mean_retries", "completion_s"):
-            summary[name] = float(np.average(columns[name], weights=columns["submitted"]))
-        return (
-            {"outcome": outcome} | summary | {"busiest_messages": max(columns["busiest_messages"])}
-        )
+    def summary(self) -> Measures:
+        """The measures of the whole run."""
+        return measures.of_run(self.rounds)
 
     def served(self) -> Ints:
         """How many gridlets each node that was ever idle ran to the end."""
         attempts, is_idle = self.world.attempts, self.world.capacity[:, 0] > 0
         return np.bincount(attempts["server"][attempts["is_done"]], minlength=len(is_idle))[is_idle]
 
-    def _play(self, size: int, tasks: Ints) -> dict[str, Any]:
-        world, collector = self.world, self.engine.collector
-        collector.open = len(tasks)
-        opening = self._totals()
+    def _play(self, size: int, tasks: Ints) -> Measures:
+        engine, agenda, limit_s = self.engine, self.world.agenda, self.scenario.limit_s
+        engine.collector.open = len(tasks)
+        opening = measures.counters(engine)
         self._resize(size)
-        pause_ends_s = world.agenda.now + PAUSE_S
+        pause_ends_s = agenda.now + PAUSE_S
         self.tasks["submitted_s"][tasks] = pause_ends_s
         stop = self._advance(pause_ends_s, in_round=False)
-        settled, self.engine.received[:] = self._totals(), 0
+        settled, engine.received[:] = measures.counters(engine), 0
         if stop in (_STOPS[e.TIME_UP], _STOPS[e.NO_EVENTS]):
-            world.agenda.now = pause_ends_s
+            agenda.now = pause_ends_s
             last_s = self._submit(size, tasks)
-            stop = self._misfit(tasks) or self._advance(last_s + self.scenario.limit_s, True)
-        spent = {name: total - settled[name] for name, total in self._totals().items()}
-        setup = sum(settled[name] - opening[name] for name in settled if name != "failures")
-        total = sum(spent[f"{name}_messages"] for name in MESSAGE_KINDS)
-        measures = self._measure(size, tasks, pause_ends_s, stop)
-        return measures | {"messages": total} | spent | {"setup_messages": setup}
+            stop = self._misfit(tasks) or self._advance(last_s + limit_s, in_round=True)
+        gridlets = measures.of_gridlets(engine, tasks, pause_ends_s, limit_s, stop)
+        return {"size": size} | gridlets | measures.of_messages(engine, opening, settled)
 
     def _submit(self, size: int, tasks: Ints) -> float:
         """Schedule a round's gridlets, and churn with the first round. Returns the last time."""
@@ -114,7 +103,7 @@ class Run:
             window_s = len(tasks) * scenario.processing_s / scenario.places_at(size) / scenario.load
             after_s = window_s * self.draws.uniforms(f"times {len(self.rounds)}", len(tasks))
         requesters = self.requesters[turns % len(self.requesters)]
-        self.world.attempts["requester"].reshape(-1, len(self.tasks))[:, tasks] = requesters
+        self.attempts["requester"][:, tasks] = requesters
         self.tasks["submitted_s"][tasks] = self.world.agenda.now + after_s
         self._post(w.SUBMIT, after_s, requesters, tasks)
         if not self.rounds:
@@ -125,8 +114,10 @@ class Run:
     def _misfit(self, tasks: Ints) -> str | None:
         """Why not to start at all. Under churn a large enough node may yet come."""
         capacity = self.world.capacity[self.nodes.alive]
+        if self.scenario.session_s:
+            capacity = np.vstack([capacity, self.membership.offers[~self.nodes.alive]])
         for cost in np.unique(self.world.cost[tasks], axis=0):
-            if not (self.scenario.session_s or (capacity >= cost).all(axis=1).any()):
+            if not (capacity >= cost).all(axis=1).any():
                 return "no node is large enough for some gridlets"
         return None
 
@@ -135,7 +126,7 @@ class Run:
         nodes, membership = self.nodes, self.membership
         is_idle = self.world.capacity[:, 0] > 0
         excess = nodes.count - size
-        idle_excess = int(is_idle[nodes.alive].sum()) - round(size * self.scenario.idle_share)
+        idle_excess = int(is_idle[nodes.alive].sum()) - self.scenario.idle_at(size)
         for turn in self.draws.order(f"joins {len(self.rounds)}", max(0, -excess)):
             membership.join(bool(turn < -idle_excess))
         if excess > 0:
@@ -155,47 +146,12 @@ class Run:
                     self.membership.repair()
                 elif call == w.CHURN:
                     self.membership.replace_one()
-                else:
-                    getattr(self.strategy, w.HOOKS[call])(self.world)
+                elif getattr(self.strategy, w.HOOKS[call])(self.world) is not None:
+                    raise AgsaError(f"{w.HOOKS[call]} must return nothing. {_HOW_TO_ACT}")
         except OutOfRoom:
-            return "stopped: too many messages in flight"
+            return _FLOODED
         return _STOPS.get(call, FINISHED)
 
     def _post(self, kind: int, after_s: Floats, nodes: Any, gridlets: Ints | None = None) -> None:
         gridlets = np.full(len(nodes), NONE) if gridlets is None else gridlets
         e.post_all(self.world, kind, after_s, nodes.astype(np.int64), gridlets)
-
-    def _totals(self) -> dict[str, int]:
-        sent = self.world.sent
-        totals = {
-            f"{name}_messages": int(sent[list(kinds)].sum())
-            for name, kinds in MESSAGE_KINDS.items()
-        }
-        upkeep = self.nodes.messages + int(sent[w.HELLO] + sent[w.GOODBYE])
-        return totals | {"upkeep_messages": upkeep, "failures": self.engine.collector.failures}
-
-    def _measure(self, size: int, tasks: Ints, start_s: float, stop: str) -> dict[str, Any]:
-        rows = self.tasks[tasks]
-        attempts = self.world.attempts.reshape(-1, len(self.tasks))[:, tasks]
-        is_collected, abandoned = (
-            rows["state"] == COLLECTED,
-            int((rows["state"] == ABANDONED).sum()),
-        )
-        if stop == FINISHED and abandoned:
-            stop = "gridlets were abandoned after their last attempt"
-        # A gridlet without a result is charged the whole limit, so that giving up never pays.
-        waits = np.where(is_collected, rows["ended_s"] - rows["submitted_s"], self.scenario.limit_s)
-        runs = attempts["is_done"].sum(axis=0)
-        return {
-            "size": size,
-            "outcome": stop,
-            "submitted": len(tasks),
-            "collected": int(is_collected.sum()),
-            "abandoned": abandoned,
-            "duplicates": int(np.maximum(runs - 1, 0).sum()),
-            "mean_hops": float(attempts["hops"].sum() / len(tasks)),
-            "mean_retries": float(attempts["retries"].sum() / len(tasks)),
-            "completion_s": float(waits.mean()),
-            "total_s": float((rows["submitted_s"] + waits).max() - start_s),
-            "busiest_messages": int(self.engine.received.max()),
-        }

@@ -87,8 +87,14 @@ class Scenario(BaseModel):
         smallest = min(self.sizes)
         if self.requesters > smallest:
             raise ValueError(f"{self.requesters} requesters do not fit in {smallest} nodes.")
-        if round(smallest * self.idle_share) == 0:
+        if self.idle_at(smallest) == 0:
             raise ValueError(f"With this idle_share, none of {smallest} nodes is idle.")
+        staying = min(self.requesters, self.nodes - self.idle_at(self.nodes))
+        if staying + self.idle_at(smallest) > smallest:
+            raise ValueError(
+                f"{smallest} nodes cannot hold {self.idle_at(smallest)} idle ones and the "
+                f"{staying} requesters that are not idle and never depart. Lower 'requesters'."
+            )
         if self.nodes + self.spare_nodes > MAX_NODES:
             raise ValueError(f"With joins, the run has more than {MAX_NODES:,} nodes.")
         if sum(map(self.gridlets_at, self.sizes)) > MAX_GRIDLETS:
@@ -114,10 +120,13 @@ class Scenario(BaseModel):
     def costs(self) -> list[tuple[int, int, int]]:
         return [cost for name, cost in COST_PROFILES.items() if self.cost in (name, "mixed")]
 
+    def idle_at(self, size: int) -> int:
+        return round(size * self.idle_share)
+
     def places_at(self, size: int) -> float:
         """How many gridlets of mean cost the scarcest resource of the whole network could hold."""
         mean_cost = max(map(sum, zip(*self.costs, strict=True))) / len(self.costs)
-        return round(size * self.idle_share) * self.capacity / mean_cost
+        return self.idle_at(size) * self.capacity / mean_cost
 
     def gridlets_at(self, size: int) -> int:
         return max(1, round(self.demand * self.places_at(size))) if self.demand else self.gridlets

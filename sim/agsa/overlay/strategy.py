@@ -1,6 +1,8 @@
 """The interface of discovery strategies. docs/overlays.md shows how to write one."""
 
+import difflib
 import functools
+import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,6 +78,10 @@ class Choice:
         return issubclass(self.cls, Struct)
 
     @property
+    def is_plug_in(self) -> bool:
+        return not self.cls.__module__.startswith(f"{STRATEGIES}.")
+
+    @property
     def description(self) -> str:
         return " ".join((self.cls.__doc__ or "").split("\n\n")[0].split())
 
@@ -106,7 +112,19 @@ def _address(cls: type, name: str) -> int:
 
 
 def load_strategy(spec: Spec) -> Choice:
-    cls = plugins.load_class(spec, STRATEGIES, Strategy)
-    return Choice(
-        str(spec), cls, plugins.settings(spec, cls), plugins.source_file(spec, STRATEGIES)
+    cls, file = (
+        plugins.load_class(spec, STRATEGIES, Strategy),
+        plugins.source_file(spec, STRATEGIES),
     )
+    if spec.file:
+        _refuse_misspelt_methods(cls, file)
+    return Choice(str(spec), cls, plugins.settings(spec, cls), file)
+
+
+def _refuse_misspelt_methods(cls: type, file: Path) -> None:
+    """A method that is nearly a hook, and that its file never uses, would silently do nothing."""
+    hooks, source = ("prepare", *HOOKS), file.read_text(errors="replace")
+    for name in re.findall(r"\bdef ([a-zA-Z]\w*)\(self", source):
+        is_unused = hasattr(cls, name) and name not in hooks and f".{name}" not in source
+        if is_unused and (meant := difflib.get_close_matches(name, hooks, n=1, cutoff=0.75)):
+            raise AgsaError(f"{file.name}: nothing calls '{name}'. Did you mean '{meant[0]}'?")

@@ -103,9 +103,8 @@ class OverlayStudy(Study):
         names = [str(spec) for spec, _ in groups]
         if self.focus and self.focus not in names:
             raise AgsaError(f"The focus '{self.focus}' is unknown. {suggestion(self.focus, names)}")
-        listing = {"objective": self.compared, "cases": {c.label: c.settings for c in cases}}
-        listing["order"] = list(listing["cases"])
-        return [Shard("the scenarios", "agsa.study.overlay.tables", listing)] + [
+        listing = {"objective": self.compared, "cases": [[c.label, c.settings] for c in cases]}
+        return [Shard("the scenarios", "agsa.study.overlay.scenarios", listing)] + [
             self._shard(spec, file, job)
             for (spec, file), group in groups.items()
             for job in _jobs(group)

@@ -34,11 +34,11 @@ def warm(shards: list[Shard]) -> None:
     for (strategy, overlay), folder in pairs.items():
         choice = load_strategy(Spec.parse(strategy, folder))
         spec = Spec.parse(overlay, folder)
-        if choice.is_compiled and choice.cls.__module__.startswith("agsa."):
-            Run(_TRIAL, spec, "plane", choice, Draws(0)).simulate()
-        else:  # a user's code might not suit so small a network
+        if choice.is_plug_in:  # a user's code might not suit so small a network
             load_topology(spec)
             choice.addresses()
+        else:
+            Run(_TRIAL, spec, "plane", choice, Draws(0)).simulate()
 
 
 def simulate(shard: Shard, generated: list[Path]) -> Tables:

@@ -1,7 +1,6 @@
-"""What the tables of both sorts of overlay study share, and the job that lists the scenarios."""
+"""What the tables of both sorts of overlay study share."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -24,15 +23,6 @@ class Part(NamedTuple):
     settings: Settings
     replications: range
     shape: str | Floats
-
-
-def simulate(shard: Shard, generated: list[Path]) -> Tables:
-    fixed = {"objective": shard.config["objective"], "higher_is_better": False}
-    rows = [
-        {"scenario": label, "position": position} | fixed | shard.config["cases"][label]
-        for position, label in enumerate(shard.config["order"])
-    ]
-    yield "scenarios", frame(rows)
 
 
 def parts(shard: Shard) -> Iterator[Part]:

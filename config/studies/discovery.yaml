@@ -1,6 +1,6 @@
 kind: overlay
 title: Which way to find idle resources?
-description: >
+description: >-
   GiGi against six rivals, on the same networks and gridlets, from light load to overload. After
   Zhou and Lo (2004).
 claims: discovery

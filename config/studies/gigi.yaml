@@ -1,6 +1,6 @@
 kind: overlay
 title: GiGi's resource discovery, replicated
-description: >
+description: >-
   The experiments of Paredes (2008), chapter 5, on many networks in place of one. The text picks
   neighbours by proximity, but the library that it used picks them by id, so both are run.
 claims: gigi

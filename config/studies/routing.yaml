@@ -1,6 +1,6 @@
 kind: overlay
 title: Routing in Pastry, Chord and CAN
-description: >
+description: >-
   How many hops does a lookup take, and how much longer is its route than the direct path? This
   repeats the experiments of Rowstron and Druschel (2001) on Pastry and sets its rivals beside it.
 claims: routing

@@ -77,7 +77,9 @@ def test_the_report_is_written(name, figures, request, tmp_path):
     write_figures(db.connection, study, tmp_path)
     write_page(db.connection, study, tmp_path)
     assert figures <= {file.stem for file in tmp_path.glob("figures/*.svg")}
-    assert "The answer" in (tmp_path / "index.html").read_text()
+    page = (tmp_path / "index.html").read_text()
+    assert "The answer" in page
+    assert "mean response s" not in page
 
 
 @pytest.mark.parametrize(

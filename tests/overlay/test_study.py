@@ -7,6 +7,8 @@ import yaml
 
 from agsa.analysis.analyse import analyse
 from agsa.analysis.database import Database
+from agsa.analysis.overlay.gigi_runs import Runs
+from agsa.analysis.overlay.published.gigi import weights
 from agsa.errors import AgsaError
 from agsa.report import build
 from agsa.report.content import Exhibit
@@ -47,6 +49,36 @@ def test_a_routing_study_recommends_pastry_and_skips_what_routes_no_keys():
     )
     assert set(db.table("skipped")["overlay"]) == {"random"}
     assert db.table("hop_counts")["lookups"].sum() == db.table("runs")["lookups"].sum()
+
+
+def test_the_winner_of_a_side_block_is_not_recommended():
+    blocks = [{"nodes": [200, 400]}, {"nodes": 300, "compare": "can:dimensions=[1,2]"}]
+    chosen = study(replications=8, overlays=["chord", "pastry"], routing=blocks)
+    advice, largest = map(str, build.sections(results(chosen), chosen)[0].blocks[0:3:2])
+    assert re.findall(r"Use (\S+) in (\d) scenarios of (\d)", advice) == [("pastry", "2", "2")]
+    assert "only can:dimensions=1 and can:dimensions=2 were compared" in advice
+    assert "('nodes=400')" in largest
+
+
+def test_there_is_no_advice_where_every_strategy_fails():
+    chosen = study(strategies=["gigi", "central"], workloads=SMALL | {"capacity": 1})
+    assert "no strategy did its job" in str(build.sections(results(chosen), chosen)[0].blocks[0])
+
+
+@pytest.mark.parametrize(("noise", "verdict"), [(0.0, "partly"), (0.5, "not reproduced")])
+def test_g7_needs_a_lead_that_is_more_than_noise(noise, verdict):
+    """Resources alone need about 2% fewer hops on average; with noise, in only half the runs."""
+    rows = [
+        {"experiment": "selection", "scenario": "s", "gridlets": 700, "total_s": 1.0}
+        | {"strategy": strategy, "replication": k, "mean_hops": hops}
+        for k in range(8)
+        for strategy, hops in (
+            ("gigi", 1.0),
+            ("gigi:proximity=1", 1.0),
+            ("gigi:proximity=0", (0.98 + k / 1000) * (1 + noise) ** (-1) ** k),
+        )
+    ]
+    assert weights(Runs(pl.DataFrame(rows), pl.DataFrame(), pl.DataFrame())).verdict() == verdict
 
 
 def test_results_depend_on_no_list_order_and_no_other_block():
@@ -99,6 +131,7 @@ def test_a_strategy_that_gives_up_is_not_recommended(tmp_path):
         ({}, "Give 'routing'"),
         ({"workloads": {"gridlet": 5}}, "Did you mean 'gridlets'"),
         ({"workloads": {"nodes": [1000, 50]}}, "100 requesters do not fit in 50 nodes"),
+        ({"workloads": {"resize": [150]}}, "150 nodes cannot hold 75 idle ones and the 100 req"),
         ({"workloads": {"nodes": 10**8}}, "nodes.*less than or equal to 1000000"),
         ({"workloads": {"gridlets": 5, "demand": 1}}, "not both"),
         ({"workloads": {"network": "torus"}}, "not plane or sphere"),

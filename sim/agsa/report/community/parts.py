@@ -1,26 +1,18 @@
 """What the three models' parts of a report share."""
 
-import textwrap
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure as Canvas
 
-from agsa.analysis.database import Database
+from agsa.analysis.comparisons import BETTER, WORSE
 from agsa.report import charts, words
-from agsa.report.content import Block, Column, Section, Text
+from agsa.report.content import Block, Column, Section
 from agsa.report.theme import INK, Palette
 
 MOST_ROWS = 12  # scenarios in one figure or list; tables hold them all
 
-RATIO_COLUMNS: dict[str, str | Column] = {
-    "ratio": Column("Ratio", words.ratio),
-    "low": Column("From", words.ratio),
-    "high": Column("To", words.ratio),
-    "p": Column("p", words.p_value),
-    "verdict": "Verdict",
-}
 KEY_COLUMNS: dict[str, str | Column] = {
     "scenario": "Scenario",
     "policy": Column("Policy", code=True),
@@ -35,32 +27,23 @@ class Part:
     section: Section
 
 
-def in_study_order(db: Database, frame: pl.DataFrame) -> pl.DataFrame:
-    places = db.frame("SELECT scenario, position FROM scenarios")
-    return (
-        frame.join(places, "scenario")
-        .sort("position", "policy", maintain_order=True)
-        .drop("position")
-    )
-
-
 def first_scenarios(frame: pl.DataFrame) -> pl.DataFrame:
     shown = frame["scenario"].unique(maintain_order=True).head(MOST_ROWS)
     return frame.filter(pl.col("scenario").is_in(shown.to_list()))
 
 
-def change(ratio: float, less: str = "shorter", more: str = "longer") -> str:
-    """A ratio in words, as in "40% shorter"."""
-    return f"{words.percent(abs(ratio - 1))} {less if ratio < 1 else more}"
+def change(ratio: float) -> str:
+    """A ratio of times in words, as in "40% shorter"."""
+    return f"{words.percent(abs(ratio - 1))} {'shorter' if ratio < 1 else 'longer'}"
 
 
-def estimate(row: dict) -> Text:
+def estimate(row: dict) -> str:
     """A row's ratio of times in words, with its interval and any doubt about it."""
     interval = "one replication"
     if row["low"] is not None:
         interval = f"ratio {row['low']:.2f}–{row['high']:.2f}"
-    doubt = "" if row["verdict"] in ("better", "worse") else f", {row['verdict']}"
-    return Text(f"{change(row['ratio'])} ({interval}{doubt})")
+    doubt = "" if row["verdict"] in (BETTER, WORSE) else f", {row['verdict']}"
+    return f"{change(row['ratio'])} ({interval}{doubt})"
 
 
 def dots(value: str, xlabel: str, palette: Palette, reference: float | None = None) -> charts.Draw:
@@ -81,7 +64,8 @@ def dots(value: str, xlabel: str, palette: Palette, reference: float | None = No
         if reference is not None:
             axes.axvline(reference, color=INK, linewidth=0.8)
         charts.label_rows(axes, scenarios)
-        axes.set_yticklabels([textwrap.fill(scenario, 44) for scenario in scenarios])
+        for row in range(1, len(scenarios), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color=INK, alpha=0.04, linewidth=0)
         axes.set_xlabel(xlabel)
         charts.line_legend(canvas, palette, policies)
 

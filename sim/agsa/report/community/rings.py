@@ -9,13 +9,13 @@ from agsa.report import charts, words
 from agsa.report.community import parts
 from agsa.report.community.parts import KEY_COLUMNS, Part
 from agsa.report.content import Block, Bullets, Column, Figure, Link, Name, Section, Table, Text
-from agsa.report.theme import Palette
+from agsa.report.field import Field
 
 _MOST_FIGURES = 8
 
 
-def part(db: Database, palette: Palette) -> Part:
-    runs = db.frame(
+def part(field: Field) -> Part:
+    runs = field.db.frame(
         "SELECT runs.* FROM runs JOIN scenarios USING (scenario) "
         "ORDER BY position, policy, replication"
     )
@@ -23,18 +23,19 @@ def part(db: Database, palette: Palette) -> Part:
     blocks: list[Block] = [
         "Each process goes to the node with the least processes ÷ (speed × CPUs). An application's "
         "response time runs from its launch to the end of its last process, restarts included.",
-        *(_figure(db, own, number, palette) for number, own in enumerate(experiments, 1)),
+        *(_figure(field, own, number) for number, own in enumerate(experiments, 1)),
         _table(runs),
     ]
-    return Part(_answer(db, palette.names), Section("rings", "The experiments", blocks))
+    return Part(
+        _answer(field.db, sorted(field.policies)), Section("rings", "The experiments", blocks)
+    )
 
 
 def _answer(db: Database, policies: list[str]) -> list[Block]:
     """Each protocol against the one that all are compared with, or else the first."""
     pairs = both_ways(db.table("comparisons"))
     if pairs.is_empty():
-        times_s = db.table("scores")["value"].sort()
-        span = " to ".join(dict.fromkeys(map(words.number, times_s.gather([0, -1]))))
+        span = words.span(db.table("scores")["value"])
         return [Text(f"The mean response time is {span} s under ", Name(policies[0]), ".")]
     base = max(policies, key=lambda policy: len(pairs.filter(b=policy)))
     pairs = pairs.filter(b=base).sort("a", "ratio", "scenario")
@@ -59,14 +60,14 @@ def _answer(db: Database, policies: list[str]) -> list[Block]:
     return [Text(opening, Link("The experiments", "rings")), Bullets(items)]
 
 
-def _figure(db: Database, runs: pl.DataFrame, number: int, palette: Palette) -> Figure:
+def _figure(field: Field, runs: pl.DataFrame, number: int) -> Figure:
     """Speed-up against the number of nodes where that varies, and otherwise response times."""
     name, experiment = f"experiment-{number}", runs["experiment"][0]
     caption = "Means over replications, with 95% intervals."
     if runs["nodes"].n_unique() > 1:
         rest = pl.col("scenario").str.replace(r"nodes=\d+(, )?", "").str.strip_chars(":, ")
         nodes = runs.select("scenario", "nodes", rest.alias("case")).unique()
-        data = parts.in_study_order(db, means(runs, "speed_up").join(nodes, "scenario"))
+        data = field.ordered(means(runs, "speed_up").join(nodes, "scenario"))
         data = data.filter(
             pl.col("case").is_in(data["case"].unique(maintain_order=True)[:6].to_list())
         )
@@ -75,13 +76,13 @@ def _figure(db: Database, runs: pl.DataFrame, number: int, palette: Palette) -> 
             xlabel="Nodes",
             ylabel="Speed-up over one CPU",
             panel="case",
-            palette=palette,
+            palette=field.palette,
             band=("low", "high"),
         )
         caption += " Protocols that act alike hide one another."
     else:
-        data = parts.first_scenarios(parts.in_study_order(db, means(runs, "mean_response_s")))
-        draw = parts.dots("mean_response_s", "Mean response time, s", palette, reference=0)
+        data = parts.first_scenarios(field.ordered(means(runs, "mean_response_s")))
+        draw = parts.dots("mean_response_s", field.label, field.palette, reference=0)
         caption += " The paired ratios below are much more precise."
     return Figure(
         name=name, title=f"Experiment: {experiment}", caption=caption, data=data, draw=draw

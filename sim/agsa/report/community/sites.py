@@ -10,11 +10,12 @@ from agsa.analysis.community.tables import (
     MY_JOINING,
     RIDING_FREE,
 )
-from agsa.analysis.database import Database
+from agsa.report import words
 from agsa.report.community import parts
-from agsa.report.community.parts import KEY_COLUMNS, RATIO_COLUMNS, Part
-from agsa.report.content import Block, Bullets, Column, Figure, Link, Name, Section, Table, Text
-from agsa.report.theme import Palette
+from agsa.report.community.parts import KEY_COLUMNS, Part
+from agsa.report.comparison import TEST_COLUMNS
+from agsa.report.content import Block, Column, Figure, Link, Name, Section, Table, Text
+from agsa.report.field import Field
 
 _FIGURES = {
     JOINING: (
@@ -35,9 +36,8 @@ _FIGURES = {
 }
 
 
-def part(db: Database, palette: Palette) -> Part:
-    effects = db.frame("FROM effects WHERE effect <> ?", CHANGING_IDENTITY)
-    effects = parts.in_study_order(db, effects)
+def part(field: Field) -> Part:
+    effects = field.table("effects").filter(pl.col("effect") != CHANGING_IDENTITY)
     blocks: list[Block] = [
         "Each site's broker runs bags of tasks on its own machines and on donated ones, which the "
         "owner takes back when work arrives. A bag's response time runs from its arrival to its "
@@ -51,9 +51,9 @@ def part(db: Database, palette: Palette) -> Part:
                 "Geometric means of paired ratios over all such sites, with 95% intervals, in up "
                 f"to {parts.MOST_ROWS} scenarios."
             )
-            draw = parts.dots("ratio", label, palette, reference=1)
+            draw = parts.dots("ratio", label, field.palette, reference=1)
             blocks.append(Figure(name=name, title=title, caption=caption, data=rows, draw=draw))
-    blocks += [_effects(effects), _times(db)]
+    blocks += [_effects(effects), _times(field)]
     return Part(_answer(effects), Section("sites", "Joining the community", blocks))
 
 
@@ -65,20 +65,38 @@ def _answer(effects: pl.DataFrame) -> list[Block]:
     policy = overall.sort("ratio", "policy")["policy"][0]
     own = effects.filter(policy=policy)
     joining, costs = own.filter(effect=MY_JOINING), own.filter(effect=MY_FREE_RIDERS)
-    ends = joining["ratio"].sort(descending=True).gather([0, -1])
-    gains = " to ".join(dict.fromkeys(map(parts.change, ends)))
-    items = []
-    for row in parts.first_scenarios(joining).iter_rows(named=True):
-        cost = costs.filter(scenario=row["scenario"]).to_dicts()
-        riders = Text(" Free riders make it ", parts.estimate(cost[0]), ".") if cost else ""
-        items.append(Text(f"{row['scenario']}: ", parts.estimate(row), ".", riders))
     opening = Text(
-        f"If your site joins, its bags' response time is {gains} than alone, under ",
+        f"If your site joins, its bags' response time is {_changes(joining)} than alone, under ",
         Name(policy),
         ", which served collaborators best here. " if len(overall) > 1 else ". ",
+        f"Free riders make it {_changes(costs)} than without them. " if len(costs) else "",
         Link("Joining", "sites"),
     )
-    return [opening, Bullets(items)]
+    cost = {row["scenario"]: parts.estimate(row) for row in costs.to_dicts()}
+    rows = [
+        (row["scenario"], parts.estimate(row), cost.get(row["scenario"], "–"))
+        for row in joining.to_dicts()
+    ]
+    columns = {"scenario": "Scenario", "joining": "By joining", "free_riders": "By free riders"}
+    table = Table(
+        name="my-site",
+        title="How your site's response time changes",
+        caption="Geometric means of paired ratios, with 95% intervals.",
+        data=pl.DataFrame(rows, list(columns), orient="row"),
+        columns=columns,
+    )
+    return [opening, table]
+
+
+def _changes(effects: pl.DataFrame) -> str:
+    """From the least change to the greatest, as in "47% to 87% shorter"."""
+    ratios = effects["ratio"]
+    if (ratios == 1).all():
+        return "no longer"
+    for word, is_so in (("shorter", ratios < 1), ("longer", ratios >= 1)):
+        if is_so.all():
+            return f"{words.span((ratios - 1).abs(), words.percent)} {word}"
+    return words.span(ratios, parts.change)
 
 
 def _effects(effects: pl.DataFrame) -> Table:
@@ -87,12 +105,12 @@ def _effects(effects: pl.DataFrame) -> Table:
         title="Every effect on response time",
         caption="Paired ratios with 95% intervals. Each is tested on its own, without correction.",
         data=effects,
-        columns=KEY_COLUMNS | {"effect": "Effect"} | RATIO_COLUMNS,
+        columns=KEY_COLUMNS | {"effect": "Effect"} | TEST_COLUMNS,
         folded=True,
     )
 
 
-def _times(db: Database) -> Table:
+def _times(field: Field) -> Table:
     columns: dict[str, str | Column] = {
         "my_response_alone_s": "My site alone, s",
         "my_response_s": "My site joined, s",
@@ -100,13 +118,13 @@ def _times(db: Database) -> Table:
         "evictions": "Guests evicted",
         "wasted_fraction": Column("Waste", ".1%"),
     }
-    runs = db.frame("FROM runs WHERE model = 'sites' ORDER BY scenario, policy, replication")
+    runs = field.db.table("runs").filter(model="sites").sort("scenario", "policy", "replication")
     means = runs.group_by("scenario", "policy", maintain_order=True).agg(pl.mean(*columns))
     return Table(
         name="site-times",
         title="Response times, evictions and waste",
         caption="Means over replications. Waste is work thrown away ÷ useful work, at all sites.",
-        data=parts.in_study_order(db, means),
+        data=field.ordered(means),
         columns=KEY_COLUMNS | columns,
         folded=True,
     )

@@ -6,22 +6,25 @@ from matplotlib.figure import Figure as Canvas
 from agsa.analysis.community.tables import CHANGING_IDENTITY, means
 from agsa.analysis.database import Database
 from agsa.report import charts, words
-from agsa.report.community.parts import KEY_COLUMNS, RATIO_COLUMNS, Part, in_study_order
+from agsa.report.community.parts import KEY_COLUMNS, Part
+from agsa.report.comparison import TEST_COLUMNS
 from agsa.report.content import Block, Column, Figure, Link, Name, Section, Table, Text
+from agsa.report.field import Field
 from agsa.report.theme import INK, Palette
 
 _MOST_PANELS = 6
 
 
-def part(db: Database, palette: Palette) -> Part:
-    epsilon = in_study_order(db, db.table("epsilon"))
+def part(field: Field) -> Part:
+    db, palette = field.db, field.palette
+    epsilon = field.table("epsilon")
     blocks = [
         "In each turn a peer asks for resources or, if it collaborates, donates its own. ε is the "
         "share of the donations that free riders get. This model's benefit is 1 − ε.",
         _over_time(db, palette),
         _against_ideal(epsilon, palette),
         *_equity(db, palette),
-        *_identity(db),
+        *_identity(field),
         _table(db, epsilon),
     ]
     return Part([_answer(epsilon)], Section("turns", "Free riders, turn by turn", blocks))
@@ -125,9 +128,11 @@ def _equity(db: Database, palette: Palette) -> list[Block]:
     return [Figure(name="equity", title=title, caption=caption, data=data, draw=draw)]
 
 
-def _identity(db: Database) -> list[Block]:
-    gains = db.has("effects") and db.frame("FROM effects WHERE effect = ?", CHANGING_IDENTITY)
-    if gains is False or gains.is_empty():
+def _identity(field: Field) -> list[Block]:
+    if not field.db.has("effects"):
+        return []
+    gains = field.table("effects").filter(effect=CHANGING_IDENTITY)
+    if gains.is_empty():
         return []
     return [
         Table(
@@ -135,8 +140,8 @@ def _identity(db: Database) -> list[Block]:
             title="What a free rider gains by changing identity",
             caption="What an identity changer receives ÷ what a free rider that keeps its name "
             "does, with the 95% interval. 'Better' is for the changer.",
-            data=in_study_order(db, gains),
-            columns=KEY_COLUMNS | RATIO_COLUMNS,
+            data=gains,
+            columns=KEY_COLUMNS | TEST_COLUMNS,
         )
     ]
 

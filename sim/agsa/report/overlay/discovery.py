@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from agsa.analysis.overlay.frames import means, span
+from agsa.analysis.overlay.frames import means
 from agsa.report import charts, words
 from agsa.report.content import Block, Bullets, Column, Figure, Name, Note, Section, Table, Text
 from agsa.report.field import Field
@@ -27,7 +27,7 @@ _KINDS = {
 }
 
 
-def warnings(field: Field) -> list[Block]:
+def remarks(field: Field) -> list[Block]:
     """What the objective alone would hide: runs that did not finish, and who is cheapest."""
     stopped = field.db.frame(
         "SELECT strategy, outcome, count(*) AS runs FROM runs WHERE outcome <> 'finished'"
@@ -56,12 +56,10 @@ def warnings(field: Field) -> list[Block]:
 
 def _lowest(summary: pl.DataFrame, value: str, verb: str, unit: str) -> Text:
     firsts = summary.sort(value, "strategy").unique("scenario", keep="first")
-    most = firsts.sort(pl.len().over("strategy"), "strategy", descending=[True, False])["strategy"][
-        0
-    ]
-    own = firsts.filter(strategy=most)
+    own = max(firsts.sort("strategy").partition_by("strategy"), key=len)
+    most = own["strategy"][0]
     place = f"in {len(own):,} of {words.count(len(firsts), 'scenario')}"
-    return Text(Name(most), f" {verb} {place} ({span(own[value], ',.0f')}{unit}, on average). ")
+    return Text(Name(most), f" {verb} {place} ({words.span(own[value])}{unit}, on average). ")
 
 
 def section(field: Field) -> Section:

@@ -1,16 +1,18 @@
 """The report of an overlay study: the answer, the measures, then the statistics."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from agsa.analysis.comparisons import WORSE, both_ways
 from agsa.analysis.database import Database
-from agsa.analysis.overlay.frames import span
 from agsa.report import comparison, words
 from agsa.report.content import Block, Column, Link, Name, Section, Strong, Table, Text
 from agsa.report.field import Field
 from agsa.report.overlay import discovery, routing
 from agsa.study.kind import Study
 
+_MOST_NAMED = 3
 _MEASURES = {
     "completion_s": ("completion time", "s"),
     "total_s": ("total time", "s"),
@@ -25,15 +27,12 @@ _USUAL = (
 )
 
 
-def field_of(db: Database, study: Study) -> Field:
-    measure, unit = _MEASURES[db.value("SELECT objective FROM scenarios")]
-    return Field(db, study, measure, unit, _USUAL)
-
-
 def sections(db: Database, study: Study) -> list[Section]:
-    field, own = field_of(db, study), routing if study.subject == "overlay" else discovery
+    measure, unit = _MEASURES[db.value("SELECT objective FROM scenarios")]
+    field = Field(db, study, measure, unit, _USUAL)
+    own = routing if study.subject == "overlay" else discovery
     advice = _advice(field, own.IS_SOUND)
-    blocks = [*_answer(field, advice), *own.warnings(field), *comparison.too_few(field)]
+    blocks = [*_answer(field, advice), *own.remarks(field), *comparison.too_few(field)]
     return [
         Section("answer", "The answer", blocks),
         own.section(field),
@@ -74,17 +73,9 @@ def _advice(field: Field, is_sound: pl.Expr) -> pl.DataFrame:
 
 def _answer(field: Field, advice: pl.DataFrame) -> list[Block]:
     if advice.is_empty():
-        return [Text("No scenario gives a choice, so there are only ", Link("measures", "summary"))]
-    parts: list[str | Text | Link] = []
-    wins = advice.filter(verdict=WORSE).group_by("best", maintain_order=True).agg(pl.all())
-    wins = wins.sort(pl.col("scenario").list.len(), descending=True, maintain_order=True)
-    for win in wins.head(3).iter_rows(named=True):
-        gap = span([ratio - 1 for ratio in win["ratio"]], ".0%")
-        place = words.count(len(win["scenario"]), "scenario")
-        parts += [Strong("Use "), Name(win["best"]), f" in {place} of {len(advice):,}: "]
-        parts += [f"the next best is {gap} worse in {field.measure}. "]
-    if undecided := len(advice) - len(advice.filter(verdict=WORSE)):
-        parts += [f"In {words.count(undecided, 'scenario')} no clear winner was shown. "]
+        has_rivals = field.db.table("summary")["scenario"].is_duplicated().any()
+        why = f"no {field.noun} did its job" if has_rivals else "no scenario gives a choice"
+        return [Text(f"There is no advice, since {why}. ", Link("Measures", "summary"))]
     table = Table(
         name="advice",
         title=f"Which {field.noun} to use where",
@@ -100,4 +91,22 @@ def _answer(field: Field, advice: pl.DataFrame) -> list[Block]:
         },
         folded=len(advice) > 15,
     )
-    return [Text(*parts, Link("All ratios", "ratios")), table]
+    return [Text(*_recommendations(field, advice), Link("All ratios", "ratios")), table]
+
+
+def _recommendations(field: Field, advice: pl.DataFrame) -> Iterator[str | Text]:
+    """Only the most usual set of rivals yields advice: a block's own winner met too few of them."""
+    rivals = field.db.table("scores").group_by("scenario").agg(rivals=pl.col(field.policy).sort())
+    advice = advice.join(rivals, "scenario", maintain_order="left")
+    usual, *others = sorted(advice.partition_by("rivals"), key=len, reverse=True)
+    wins = sorted(usual.filter(verdict=WORSE).partition_by("best"), key=len, reverse=True)
+    for win in wins[:_MOST_NAMED]:
+        place = f"{words.count(len(win), 'scenario')} of {len(usual):,}"
+        gap = words.span(win["ratio"] - 1, words.percent)
+        yield Text(Strong("Use "), Name(win["best"][0]), f" in {place}: ")
+        yield f"the next best is {gap} worse in {field.measure}. "
+    if undecided := len(usual) - sum(map(len, wins)):
+        yield f"In {words.count(undecided, 'scenario')} no clear winner was shown. "
+    for other in others[:_MOST_NAMED]:
+        place = words.count(len(other), "more scenario")
+        yield Text(f"In {place}, only ", words.names(other["rivals"][0]), " were compared. ")

@@ -4,13 +4,29 @@ import polars as pl
 
 from agsa.analysis.overlay.frames import means
 from agsa.report import charts, words
-from agsa.report.content import Block, Column, Figure, Link, Note, Section, Table, Text
+from agsa.report.content import Block, Column, Figure, Link, Name, Note, Section, Table, Text
 from agsa.report.field import Field
 
 IS_SOUND = pl.col("misdelivered_share") == 0
 
 
-def warnings(field: Field) -> list[Block]:
+def remarks(field: Field) -> list[Block]:
+    return [_at_the_largest(field), *_astray(field)]
+
+
+def _at_the_largest(field: Field) -> Text:
+    summary = field.table("summary")
+    sizes = field.scenarios.join(summary, "scenario", "semi", maintain_order="left")
+    scenario = sizes["scenario"].gather(sizes["nodes"].arg_max() or 0).item()
+    rows = summary.filter(scenario=scenario).select("overlay", "mean_hops", "stretch").rows()
+    each = (
+        Text(f"{hops:.1f} hops and {stretch:.1f} times the direct delay in ", Name(overlay))
+        for overlay, hops, stretch in rows
+    )
+    return Text(f"In the largest network ('{scenario}'), a lookup takes ", words.listed(each), ".")
+
+
+def _astray(field: Field) -> list[Block]:
     astray = field.table("summary").filter(~IS_SOUND)
     if astray.is_empty():
         return []

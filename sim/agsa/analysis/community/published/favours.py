@@ -48,7 +48,8 @@ def equity(db: Database) -> Finding:
     where = (
         "donation_spread > 0 AND scenario IN (SELECT scenario FROM epsilon WHERE contention > 1)"
     )
-    rows_of(db, "epsilon", "true")
+    if not db.has("epsilon"):
+        raise MissingRuns
     clamped, none = (
         rows_of(db, "runs", f"{where} AND policy = ?", policy)["equity"].to_numpy().mean()
         for policy in ("clamped", "no_incentive")

@@ -84,8 +84,8 @@ def all_collected(runs: Runs) -> Finding:
     rule="For each number of requesters above one: the means at 300 and at 400 gridlets round to "
     "between 1.5 and 2.0, and that at 1,000 is at least twice that at 500.",
     cause="The rise holds. The level holds at 300 gridlets with 200 or more requesters. It is "
-    "higher at 400, when four fifths of the idle nodes are taken, and with fewer requesters, each "
-    "of which uses up its own neighbourhood.",
+    "mostly higher at 400, when four fifths of the idle nodes are taken, and with fewer "
+    "requesters, each of which uses up its own neighbourhood.",
 )
 def few_hops(runs: Runs) -> Finding:
     many = only(runs.many(), gridlets=[300, 400, 500, 1000])
@@ -172,27 +172,30 @@ def message_mix(runs: Runs) -> Finding:
     "G7",
     "Proximity alone is quickest, resources alone need fewest hops in scarcity, and a mix is best.",
     published="40% proximity with 20% for each resource is the best compromise",
-    rule="Three parts, by paired ratios. Proximity alone has a lower total time than resources "
-    "alone at every load. Resources alone need fewer hops than proximity alone from 700 gridlets "
-    "up. The mix has a lower product of hops and time than either, over all loads.",
+    rule="Three parts. Proximity alone tests as better than resources alone in total time at every "
+    "load. Resources alone test as better than proximity alone in hops from 700 gridlets up. The "
+    "mix tests as better than either in the product of hops and time, over all loads.",
     cause="In the base case a node that fits a gridlet is left with nothing, so resources cannot "
     "tell neighbours apart. The mix then makes exactly the choices of proximity alone, and "
     "resources alone is only a tie-break, here by id. Uneven nodes are measured further on.",
 )
 def weights(runs: Runs) -> Finding:
-    tried = runs.experiment("selection").with_columns(both=pl.col("mean_hops") * pl.col("total_s"))
-    time = ratios(tried, "total_s", PROXIMITY_ONLY, RESOURCES_ONLY)["ratio"]
+    tried = runs.experiment("selection")
+    time = ratios(tried, "total_s", PROXIMITY_ONLY, RESOURCES_ONLY)
     scarce = tried.filter(pl.col("gridlets") >= 700)
-    hops = ratios(scarce, "mean_hops", RESOURCES_ONLY, PROXIMITY_ONLY)["ratio"]
-    mix = [
-        ratios(tried, "both", "gigi", pure).select(pl.col("ratio").log().mean().exp()).item()
-        for pure in (PROXIMITY_ONLY, RESOURCES_ONLY)
-    ]
+    hops = ratios(scarce, "mean_hops", RESOURCES_ONLY, PROXIMITY_ONLY)
+    product = (pl.col("mean_hops") * pl.col("total_s")).log().mean().exp()
+    overall = tried.group_by("strategy", "replication", maintain_order=True).agg(both=product)
+    overall = overall.with_columns(scenario=pl.lit("all loads"))
+    mix = pl.concat(ratios(overall, "both", "gigi", p) for p in (PROXIMITY_ONLY, RESOURCES_ONLY))
     return Finding(
-        f"time ratio {span(time)}; hops ratio {span(hops)}; the mix {mix[0]:.2f} of proximity "
-        f"and {mix[1]:.2f} of resources",
-        [(time < 1).all(), (hops < 1).all(), max(mix) < 1],
+        f"time ratio {_tested(time)}; hops ratio {_tested(hops)}; the mix {_tested(mix)}",
+        [(tests["verdict"] == BETTER).all() for tests in (time, hops, mix)],
     )
+
+
+def _tested(tests: pl.DataFrame) -> str:
+    return f"{span(tests['ratio'])}, better in {len(tests.filter(verdict=BETTER))} of {len(tests)}"
 
 
 @claim(
@@ -213,8 +216,8 @@ def pre_reduction(runs: Runs) -> Finding:
     saved = [off[gridlets] - on[gridlets] for gridlets in on]
     return Finding(
         f"hops ratio {span(hops['ratio'])}, messages {span(messages['ratio'])}, time "
-        f"{span(time['ratio'])}; {saved[0]:.1f} hops saved at the lowest load, {saved[-1]:.1f} at "
-        "the highest",
+        f"{span(time['ratio'], '.3f')}; {saved[0]:.1f} hops saved at the lowest load, "
+        f"{saved[-1]:.1f} at the highest",
         [
             *((test["verdict"] == BETTER).all() for test in (hops, messages)),
             saved[-1] > saved[0],

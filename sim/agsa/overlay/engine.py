@@ -1,8 +1,9 @@
 """The event loop of a discovery run."""
 
+from agsa.kernel.agenda import MAX_SLOTS
 from agsa.kernel.arrays import Bools, Floats, Int32Table, Ints
 from agsa.kernel.compile import compiled
-from agsa.kernel.intrinsics import call_method
+from agsa.kernel.intrinsics import call_method, prefetch
 from agsa.kernel.queue import NONE
 from agsa.kernel.streams import Random
 from agsa.kernel.struct import Struct
@@ -114,6 +115,7 @@ class Engine(Struct):
                 return EVENTS_SPENT
             self.events_left -= 1
             message = world.messages[agenda.take()]
+            prefetch(world.messages, agenda.heap[0].ticket % MAX_SLOTS)  # most likely the next
             world.kind, world.node, world.sender = message.kind, message.node, message.sender
             world.gridlet, world.tag = message.gridlet, message.tag
             world.number, world.value = message.number, message.value

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from agsa.kernel.arrays import Bools, Bytes, Int32s, Int32Table, Ints, Records, record
+from agsa.kernel.intrinsics import prefetch
 from agsa.overlay.strategy import NONE, TIMER, UPDATE, Strategy, World, compiled
 
 CAPACITY, TAKEN, FREED, RETRY = range(4)  # tags of updates and timers
@@ -75,6 +76,7 @@ class Gigi(Strategy):
 
     def place(self, world: World) -> None:
         node, gridlet = world.node, world.gridlet
+        self._prefetch(world)
         self._gather_lists(world)
         slot, lists = self._most_available(world), REFUSED | REPUTED
         if slot != NONE and self.pre_reduction:
@@ -96,6 +98,15 @@ class Gigi(Strategy):
             choice.node, choice.slot, choice.lists, choice.time_s = node, slot, lists, world.now()
             self._trail_lengths[gridlet] += 1
         world.forward(world.neighbours[node, slot], gridlet)
+
+    def _prefetch(self, world: World) -> None:
+        """A hop mostly waits for these rows to come from memory, so ask for all at once."""
+        trail, delays = self._trails[world.gridlet], world.delays[world.node]
+        for step in range(0, min(TRAIL, self._trail_lengths[world.gridlet]), 4):
+            prefetch(trail, step)
+        for slot in range(0, self._width, 4):
+            prefetch(self._believed[world.node * self._width + slot], 0)
+            prefetch(delays, slot)
 
     def _gather_lists(self, world: World) -> None:
         """Work out which lists each neighbour is on. An empty slot or the sender is on all."""

@@ -18,10 +18,10 @@ def _at_the_largest(field: Field) -> Text:
     summary = field.table("summary")
     sizes = field.scenarios.join(summary, "scenario", "semi", maintain_order="left")
     scenario = sizes["scenario"].gather(sizes["nodes"].arg_max() or 0).item()
-    rows = summary.filter(scenario=scenario).select("overlay", "mean_hops", "stretch").rows()
+    rows = summary.filter(scenario=scenario).sort("mean_hops", maintain_order=True)
     each = (
         Text(f"{hops:.1f} hops and {stretch:.1f} times the direct delay in ", Name(overlay))
-        for overlay, hops, stretch in rows
+        for overlay, hops, stretch in rows["overlay", "mean_hops", "stretch"].rows()
     )
     return Text(f"In the largest network ('{scenario}'), a lookup takes ", words.listed(each), ".")
 

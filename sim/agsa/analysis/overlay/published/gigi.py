@@ -177,7 +177,7 @@ def message_mix(runs: Runs) -> Finding:
     "mix tests as better than either in the product of hops and time, over all loads.",
     cause="In the base case a node that fits a gridlet is left with nothing, so resources cannot "
     "tell neighbours apart. The mix then makes exactly the choices of proximity alone, and "
-    "resources alone is only a tie-break, here by id. Uneven nodes are measured further on.",
+    "resources alone is only a tie-break, here by id. Uneven nodes have a table of their own.",
 )
 def weights(runs: Runs) -> Finding:
     tried = runs.experiment("selection")

@@ -130,7 +130,7 @@ def _message_mix(runs: Runs) -> Block:
     return Figure(
         name="message-mix",
         title="The messages of Figura 19, by type",
-        caption="Means over the runs with many requesters. The dissertation says this in words.",
+        caption="Means over the runs with many requesters. The dissertation has no such figure.",
         claim="G6",
         data=means(rows, "share", ["neighbours", "type", "gridlets"])
         .sort("neighbours", descending=True, maintain_order=True)

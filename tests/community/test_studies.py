@@ -9,7 +9,6 @@ from agsa.analysis.database import Database
 from agsa.community.ring.model import Protocol
 from agsa.errors import AgsaError
 from agsa.report.build import sections, write_figures, write_page
-from agsa.study.community import config
 from agsa.study.community.experiments import RingsExperiment, SitesExperiment, TurnsExperiment
 from agsa.study.inline import run_inline
 from agsa.study.load import parse_study
@@ -105,7 +104,7 @@ def test_results_depend_on_neither_the_jobs_nor_the_other_scenarios(monkeypatch)
         return db.frame("SELECT * EXCLUDE scenario FROM runs WHERE free_riding_sites = 2")
 
     whole = runs(2)
-    monkeypatch.setattr(config, "_JOB_SECONDS", 1e-9)
+    monkeypatch.setattr("agsa.study.packing.JOB_SECONDS", 1e-9)
     assert runs([0, 2]).select(whole.columns).equals(whole)
 
 

@@ -177,3 +177,15 @@ class Rule(Static):
         )
         (tmp_path / "favourite.py").write_text(helper)
         assert simulate(runs(1), load(tmp_path, source)).measures["makespan_s"] == makespan_s
+
+
+@pytest.mark.parametrize("decorator", ["", "@compiled"])
+def test_the_global_generator_is_seeded_for_each_run_and_then_put_back(tmp_path, decorator):
+    body = "for task in grid.waiting_tasks(): grid.assign(task, np.random.randint(2))"
+    choice = reactive(tmp_path, body, decorator)
+    np.random.seed(1)
+    makespans = simulate(runs(20), choice).measures["makespan_s"]
+    assert np.random.random() == np.random.RandomState(1).random()
+    assert len(set(makespans)) > 2
+    alone = [simulate(runs(20).only(run), choice).measures["makespan_s"][0] for run in range(20)]
+    assert alone == makespans.tolist()

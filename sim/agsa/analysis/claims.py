@@ -11,7 +11,7 @@ A study that says `claims: NAME` is judged by `CLAIMS` in `agsa.analysis.KIND.pu
         return Finding(f"{means.min():.2f}–{means.max():.2f}", means.is_between(1.2, 1.5))
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -96,3 +96,9 @@ class Claims:
             *(claim.id, claim.statement, claim.published, finding.measured, verdict),
             *(claim.rule, cause, claim.assumed, claim.calibrated, self.source),
         )
+
+
+def span(values: pl.Series | Sequence[float], style: str = ".2f") -> str:
+    """As in "1.32–1.38"."""
+    low, high = format(min(values), style), format(max(values), style)
+    return low if low == high else f"{low}{' to ' if low[0] in '+-' else '–'}{high}"

@@ -4,6 +4,7 @@ from agsa.grid.engine import loop
 from agsa.grid.engine.state import SCHEDULER_KEY
 from agsa.grid.view.grid import Grid
 from agsa.kernel.compile import compiled
+from agsa.kernel.generators import seed_compiled_generators
 from agsa.kernel.intrinsics import call_method, clock_ticks
 from agsa.kernel.snapshot import Snapshot
 from agsa.kernel.struct import Struct
@@ -16,6 +17,7 @@ class Driver(Struct):
     fresh: Snapshot
     decide: int
     scheduler: int
+    is_plugin: bool
     timed: bool
     decision_ticks: int
     total_ticks: int
@@ -33,6 +35,8 @@ class Driver(Struct):
                 self.fresh.restore()
                 loop.begin(state, self.run)
                 grid.random.key = state.given.keys[self.run, SCHEDULER_KEY]
+                if self.is_plugin and self.decide:
+                    seed_compiled_generators(grid.random.key)
             grid.is_first_decision = not self.under_way
             self.under_way = loop.advance(state)
             grid.now = state.now

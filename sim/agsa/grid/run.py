@@ -17,6 +17,7 @@ from agsa.grid.engine.state import State
 from agsa.grid.results import Results, Schedule
 from agsa.grid.scheduler import Shape
 from agsa.grid.view.grid import Grid
+from agsa.kernel.generators import python_generators_kept, seed_python_generators
 from agsa.kernel.indexes import OutOfRoom
 from agsa.kernel.intrinsics import method_address
 from agsa.kernel.plugins import blame
@@ -76,12 +77,14 @@ def _attempt(
     sizes = len(given.shared_file_bytes), len(given.edge_child)
     shape = Shape(grid.task_count, grid.machine_count, grid.site_count, *sizes)
     driver = Driver(grid=grid, decide=decide, timed=timed and bool(decide), runs=len(batch))
+    driver.is_plugin = not choice.cls.__module__.startswith("agsa.")
     try:
         with blame("", choice.file, unless=(stops.Stopped, OutOfRoom)):
             if decide:
                 deciding_s = _drive_compiled(driver, choice.create(shape))
             else:
-                deciding_s = _drive_python(driver, choice, shape)
+                with python_generators_kept():
+                    deciding_s = _drive_python(driver, choice, shape)
     except (stops.Stopped, AgsaError) as error:
         stopped = isinstance(error, stops.Stopped)
         cause = stops.explain(state) if stopped else f"at {state.now:g} s it raised {error}"
@@ -110,6 +113,8 @@ def _drive_python(driver: Driver, choice: Choice, shape: Shape) -> float:
         driver.fresh = Snapshot(grid)
     while resume():
         if grid.is_first_decision:
+            if driver.is_plugin:
+                seed_python_generators(grid.random.key)
             decide = choice.create(shape).decide
         began = time.perf_counter()
         decide(grid)

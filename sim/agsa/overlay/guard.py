@@ -1,12 +1,11 @@
 """Keeps a user's strategy from spoiling a run's numbers unnoticed."""
 
-import random
-
 import numpy as np
 
 from agsa.errors import AgsaError
 from agsa.kernel.arrays import Int32Table
 from agsa.kernel.compile import compiled
+from agsa.kernel.generators import seed_compiled_generators, seed_python_generators
 from agsa.kernel.queue import NONE
 from agsa.overlay.world import GRIDLET, World
 
@@ -23,8 +22,8 @@ class Guard:
             view = getattr(world, name).view()
             view.flags.writeable = False
             setattr(world, name, view)
-        _seed_generators(seed)
-        _seed_generators.py_func(seed)  # type: ignore[attr-defined]
+        seed_python_generators(seed)
+        seed_compiled_generators(seed)
 
     def audit(self) -> None:
         """Raise if the world is not as the engine alone would have left it."""
@@ -43,13 +42,6 @@ class Guard:
         for name, holds in is_intact.items():
             if not holds:
                 raise AgsaError(f"it changed world.{name}, which it may only read. Work on a copy.")
-
-
-@compiled
-def _seed_generators(seed: int) -> None:
-    """Python and compiled code each have their own."""
-    random.seed(seed)
-    np.random.seed(seed)
 
 
 @compiled

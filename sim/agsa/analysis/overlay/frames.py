@@ -41,9 +41,3 @@ def ratios(frame: pl.DataFrame, value: str, a: str, b: str) -> pl.DataFrame:
     tested = both_ways(compare(pair, value, "strategy")).filter(a=a)
     order = pair.select("scenario").unique(maintain_order=True)
     return order.join(tested, on="scenario", maintain_order="left")
-
-
-def span(values: pl.Series | Sequence[float], style: str = ".2f") -> str:
-    """As in "1.32–1.38"."""
-    low, high = format(min(values), style), format(max(values), style)
-    return low if low == high else f"{low}{' to ' if low[0] in '+-' else '–'}{high}"

@@ -1,6 +1,6 @@
 """A study of kind `community`: its keys, its scenarios and its jobs."""
 
-import math
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
@@ -19,8 +19,7 @@ from agsa.study.community.experiments import (
     TurnsExperiment,
 )
 from agsa.study.kind import Axis, Shard, Study
-
-_JOB_SECONDS = 30.0
+from agsa.study.packing import pack
 
 Scenario = dict[str, Any]  # as JSON: what `agsa.study.community.runs` reads
 
@@ -116,16 +115,6 @@ def _short(value: object) -> str:
 
 
 def _jobs(scenarios: list[tuple[Scenario, float]]) -> Iterator[list[Scenario]]:
-    """Runs of one model in jobs of about equal length. A long scenario is split."""
-    job: list[Scenario] = []
-    taken = 0.0
-    for scenario, seconds in scenarios:
-        count, step = scenario["replications"][1], math.ceil(_JOB_SECONDS / seconds)
-        for start in range(0, count, step):
-            if job and (taken >= _JOB_SECONDS or job[0]["model"] != scenario["model"]):
-                yield job
-                job, taken = [], 0.0
-            stop = min(count, start + step)
-            job.append(scenario | {"replications": [start, stop]})
-            taken += seconds * (stop - start)
-    yield job
+    """A job runs one model."""
+    for _, own in itertools.groupby(scenarios, lambda entry: entry[0]["model"]):
+        yield from pack((one, one["replications"][1], seconds) for one, seconds in own)

@@ -1,8 +1,6 @@
 """A study of kind `overlay`: its keys, its scenarios and its jobs."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -14,8 +12,8 @@ from agsa.kernel.spec import Spec
 from agsa.overlay import SHAPES, STRATEGIES, TOPOLOGIES
 from agsa.study.kind import Axis, Shard, Study
 from agsa.study.overlay.sweeps import Lookups, Settings, Sweep, Workload
+from agsa.study.packing import pack
 
-_JOB_SECONDS = 20.0
 _ROUTING_OBJECTIVES = ("mean_hops", "stretch")
 
 
@@ -107,7 +105,10 @@ class OverlayStudy(Study):
         return [Shard("the scenarios", "agsa.study.overlay.scenarios", listing)] + [
             self._shard(spec, file, job)
             for (spec, file), group in groups.items()
-            for job in _jobs(group)
+            for job in pack(
+                ({"label": c.label, "settings": c.settings}, c.replications, c.seconds)
+                for c in group
+            )
         ]
 
     def _shard(self, spec: Spec, file: str | None, job: list[dict[str, Any]]) -> Shard:
@@ -124,21 +125,3 @@ class OverlayStudy(Study):
             inputs=(self.folder / file,) if file else (),
             runs=sum(len(range(*part["replications"])) for part in job),
         )
-
-
-def _jobs(cases: list[Case]) -> Iterator[list[dict[str, Any]]]:
-    """Parts of cases, in jobs of about equal length."""
-    job: list[dict[str, Any]] = []
-    taken = 0.0
-    for case in cases:
-        step = math.ceil(_JOB_SECONDS / case.seconds)
-        for start in range(0, case.replications, step):
-            if taken >= _JOB_SECONDS:
-                yield job
-                job, taken = [], 0.0
-            stop = min(case.replications, start + step)
-            job.append(
-                {"label": case.label, "settings": case.settings, "replications": [start, stop]}
-            )
-            taken += case.seconds * (stop - start)
-    yield job

@@ -11,8 +11,3 @@ def rows_of(db: Database, table: str, where: str, *values: object) -> pl.DataFra
     if not db.has(table) or (rows := db.frame(f"FROM {table} WHERE {where}", *values)).is_empty():
         raise MissingRuns
     return rows
-
-
-def span(values: pl.Series, form: str = ".3f") -> str:
-    """The least and the greatest, as in 1.2–1.4."""
-    return "–".join(dict.fromkeys(format(end, form) for end in (values.min(), values.max())))

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from agsa.analysis.claims import Claims, Finding, MissingRuns
-from agsa.analysis.community.published._evidence import rows_of, span
+from agsa.analysis.claims import Claims, Finding, MissingRuns, span
+from agsa.analysis.community.published._evidence import rows_of
 from agsa.analysis.community.tables import CHANGING_IDENTITY
 from agsa.analysis.database import Database
 
@@ -29,10 +29,10 @@ def starvation(db: Database) -> Finding:
     if len(even):
         cause = (
             f"Where demand only equals supply (d = s), the closed form also gives 0, but ε is "
-            f"{span(even['epsilon'])}. Turns in which few collaborators ask leave a surplus, "
-            f"and even ideal reputations would give {span(even['ideal'])}."
+            f"{span(even['epsilon'], '.3f')}. Turns in which few collaborators ask leave a "
+            f"surplus, and even ideal reputations would give {span(even['ideal'], '.3f')}."
         )
-    measured = f"ε is {span(contended['epsilon'])} in {len(contended)} contended scenarios"
+    measured = f"ε is {span(contended['epsilon'], '.3f')} in {len(contended)} contended scenarios"
     return Finding(measured, contended["epsilon"] < 0.05, cause)
 
 

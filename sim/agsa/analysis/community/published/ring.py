@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from agsa.analysis.claims import Claims, Finding, MissingRuns
-from agsa.analysis.community.published._evidence import rows_of, span
+from agsa.analysis.claims import Claims, Finding, MissingRuns, span
+from agsa.analysis.community.published._evidence import rows_of
 from agsa.analysis.comparisons import BETTER, both_ways
 from agsa.analysis.database import Database
 from agsa.analysis.paired import Paired, paired

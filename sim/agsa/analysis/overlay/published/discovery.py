@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from agsa.analysis.claims import Claims, Finding
+from agsa.analysis.claims import Claims, Finding, span
 from agsa.analysis.comparisons import BETTER
 from agsa.analysis.database import Database
-from agsa.analysis.overlay.frames import only, ratios, span
+from agsa.analysis.overlay.frames import only, ratios
 
 CLAIMS = Claims("Zhou and Lo 2004, as reported by Paredes 2008")
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import polars as pl
 
-from agsa.analysis.claims import Claims, Finding, MissingRuns
+from agsa.analysis.claims import Claims, Finding, MissingRuns, span
 from agsa.analysis.comparisons import BETTER
 from agsa.analysis.database import Database
-from agsa.analysis.overlay.frames import mean_by, only, ratios, span
+from agsa.analysis.overlay.frames import mean_by, only, ratios
 from agsa.analysis.overlay.gigi_runs import (
     NEIGHBOURS,
     PROXIMITY_ONLY,

@@ -4,9 +4,9 @@ import math
 
 import polars as pl
 
-from agsa.analysis.claims import Claims, Finding
+from agsa.analysis.claims import Claims, Finding, span
 from agsa.analysis.database import Database
-from agsa.analysis.overlay.frames import mean_by, only, span
+from agsa.analysis.overlay.frames import mean_by, only
 
 CLAIMS = Claims("Rowstron and Druschel 2001; Stoica et al. 2001")
 

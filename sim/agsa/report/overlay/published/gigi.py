@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import polars as pl
 
-from agsa.analysis.claims import NOT_REPRODUCED, PARTLY, REPRODUCED, MissingRuns
+from agsa.analysis.claims import NOT_REPRODUCED, PARTLY, REPRODUCED, MissingRuns, span
 from agsa.analysis.comparisons import BETTER, WORSE
 from agsa.analysis.database import Database
-from agsa.analysis.overlay.frames import only, ratios, span
+from agsa.analysis.overlay.frames import only, ratios
 from agsa.analysis.overlay.gigi_runs import (
     Runs,
 )

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import duckdb
 import polars as pl
@@ -7,6 +10,14 @@ import pytest
 import grid_studies
 from agsa.errors import AgsaError
 from agsa.study import shards, store
+
+WRITER = """
+import sys, duckdb
+with duckdb.connect(sys.argv[1]) as held:
+    print(flush=True), sys.stdin.readline()
+    held.execute("DELETE FROM meta")
+    print(flush=True), sys.stdin.readline()
+"""
 
 
 def database(file, version):
@@ -36,6 +47,31 @@ def test_what_cannot_be_opened_is_explained(tmp_path):
     for name, message in messages.items():
         with pytest.raises(AgsaError, match=message):
             store.open_results(tmp_path / f"{name}.duckdb")
+
+
+def test_a_replaced_database_is_read_anew_while_this_process_holds_the_old(tmp_path):
+    file = database(tmp_path / "it's [1].duckdb", "0")
+    with duckdb.connect(file, read_only=True), store.open_results(file):
+        database(tmp_path / "next.duckdb", "1").replace(file)
+        with store.open_results(file) as connection:
+            assert store.read_meta(connection) == {"format_version": "1"}
+
+
+def test_a_program_that_may_write_is_named_as_the_obstacle(tmp_path):
+    file = database(tmp_path / "a.duckdb", "1")
+    with duckdb.connect(file), pytest.raises(AgsaError, match="open for writing"):
+        store.open_results(file)
+    writer = [sys.executable, "-c", WRITER, file]
+    with subprocess.Popen(writer, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as held:
+        held.stdout.readline()
+        with pytest.raises(AgsaError, match="open for writing"):
+            store.open_results(file)
+        database(tmp_path / "next.duckdb", "1").replace(file)
+        os.write(held.stdin.fileno(), b"\n")
+        held.stdout.readline()
+        with pytest.raises(AgsaError, match=r"or delete .*a\.duckdb\.wal"):
+            store.open_results(file)
+    store.open_results(file).close()
 
 
 def test_meta_says_how_the_results_were_made():

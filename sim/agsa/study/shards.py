@@ -7,7 +7,7 @@ import shutil
 import uuid
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from agsa.errors import AgsaError
@@ -46,7 +46,7 @@ def generate(shard: Shard, root: Path) -> None:
 
 def simulate(shard: Shard, root: Path, on_progress: Callable[[], None] = lambda: None) -> None:
     """Write a shard's tables, as TABLE.PART.parquet."""
-    generated = [verified(need, generated_folder(need, root)) for need in shard.needs]
+    generated = verified(shard.needs, [generated_folder(need, root) for need in shard.needs])
     with _whole_or_absent(tables_folder(shard, root)) as folder:
         tables = importlib.import_module(shard.module).simulate(shard, generated)
         for part, (name, frame) in enumerate(_regrouped(tables, on_progress)):
@@ -66,14 +66,17 @@ def run_all(
         simulate(shard, root, on_progress)
 
 
-def verified(shard: Shard, folder: Path) -> Path:
-    """A finished shard's folder. One that is not as it was written is removed and reported."""
-    with contextlib.suppress(FileNotFoundError, ValueError):
-        if json.loads((folder / MANIFEST).read_bytes()) == _checksums(folder):
-            return folder
-    shutil.rmtree(folder, ignore_errors=True)
+def verified(shards: Sequence[Shard], folders: list[Path]) -> list[Path]:
+    """Finished shards' folders. All that are not as they were written are removed and reported."""
+    damaged = {f: shard for shard, f in zip(shards, folders, strict=True) if not _is_intact(f)}
+    if not damaged:
+        return folders
+    for folder in damaged:
+        shutil.rmtree(folder, ignore_errors=True)
+    first, *others = damaged.values()
+    more = f" and of {len(others):,} more" if others else ""
     raise AgsaError(
-        f"The stored results of '{shard.label}' were damaged, and are now removed from {folder}. "
+        f"The stored results of '{first.label}'{more} were damaged, and are now removed. "
         "Run the same command again to compute them anew."
     )
 
@@ -96,6 +99,13 @@ def _whole_or_absent(folder: Path) -> Iterator[Path]:
         (partial / MANIFEST).write_text(json.dumps(_checksums(partial)))
         shutil.rmtree(folder, ignore_errors=True)
         partial.rename(folder)
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        return json.loads((folder / MANIFEST).read_bytes()) == _checksums(folder)
+    except (FileNotFoundError, ValueError):
+        return False
 
 
 def _checksums(folder: Path) -> dict[str, int]:

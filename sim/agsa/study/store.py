@@ -30,8 +30,8 @@ def load(
     """Create a table for each that the shards in `root` hold, and `meta`."""
     shards = sorted(shards, key=lambda shard: (shard.label, shard.key))
     files = defaultdict(list)
-    for shard in shards:
-        for file in sorted(verified(shard, tables_folder(shard, root)).glob("*.parquet")):
+    for folder in verified(shards, [tables_folder(shard, root) for shard in shards]):
+        for file in sorted(folder.glob("*.parquet")):
             files[file.name.partition(".")[0]].append(_literal_pattern(file))
     if "runs" not in files:
         reasons = _reasons(connection, files["skipped"]) if "skipped" in files else ""
@@ -50,12 +50,13 @@ def open_results(file: Path | str) -> duckdb.DuckDBPyConnection:
     """A read-only connection to a study's database, whose format this version can read."""
     if not Path(file).is_file():
         raise AgsaError(f"{file} does not exist. Run the study first.")
+    # While this process has a file open, `duckdb.connect` gives that one, even if it was replaced.
+    connection, path = duckdb.connect(), str(Path(file).absolute()).replace("'", "''")
     try:
-        connection = duckdb.connect(file, read_only=True)
+        connection.execute(f"ATTACH '{path}' AS results (TYPE duckdb, READ_ONLY); USE results")
     except duckdb.Error as error:
-        if "lock" in str(error) or isinstance(error, duckdb.ConnectionException):
-            raise AgsaError(f"{file} is open for writing. Close it there and try again.") from None
-        raise AgsaError(f"{file} is damaged, or is not a DuckDB database: {error}") from None
+        connection.close()
+        raise AgsaError(_why_unopened(file, str(error))) from None
     try:
         version = int(read_meta(connection)["format_version"])
     except (duckdb.Error, KeyError, ValueError):
@@ -71,6 +72,15 @@ def open_results(file: Path | str) -> duckdb.DuckDBPyConnection:
 
 def read_meta(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
     return dict(connection.execute("SELECT key, value FROM meta").fetchall())
+
+
+def _why_unopened(file: Path | str, error: str) -> str:
+    if "Could not set lock" in error or "file handle conflict" in error:
+        return f"{file} is open for writing. Close it there and try again."
+    if "WAL does not match" in error:
+        return f"A program wrote to an earlier {file}. Close it there, or delete {file}.wal."
+    advice = "If a study made it, delete it and run the study again."
+    return f"{file} is damaged, or is not a DuckDB database. {advice}\n{error}"
 
 
 def _meta(study: Study, shards: list[Shard]) -> dict[str, str]:

@@ -58,6 +58,7 @@ def file(tmp_path, monkeypatch):
             GOOD + "replications: 60000000\norder: [shuffled, as_listed]",
             "120,000,000 runs, and the",
         ),
+        (GOOD + "replications: 5001\nruns_per_job: 1", "5,001 runs in over 5,000 jobs"),
         (GOOD.replace("grid", "gird"), "line 1: 'kind': Unknown kind 'gird'. Did you mean 'grid'?"),
         (GOOD.replace("[wq]", "[wqq]"), "line 2: 'schedulers': Unknown name 'wqq'."),
         (GOOD.replace("[wq]", "[mine.py]"), "mine.py does not exist"),

@@ -14,11 +14,10 @@ from pathlib import Path
 from agsa.errors import AgsaError
 from agsa.kernel.sources import PACKAGE, code_hash, module_file
 from agsa.pipeline import folder
-from agsa.study.kind import MAX_RUNS, Shard, Study
+from agsa.study.kind import MAX_RUNS, MAX_SHARDS, Shard, Study, TooManyJobs, listed
 from agsa.study.load import kinds, load_study
 from agsa.study.shards import MANIFEST, generated_folder, needed_by, tables_folder
 
-MAX_SHARDS = 5_000
 FIRST = "agsa"  # the study that answers the main question
 
 
@@ -59,12 +58,9 @@ class Plan:
     @functools.cached_property
     def shards(self) -> list[Shard]:
         try:
-            _within(MAX_RUNS, self.study.run_count(), "runs")
-            shards = self.study.shards()
-            _within(MAX_SHARDS, len(shards), "jobs")
+            return _within_limits(self.study)
         except AgsaError as error:
             raise AgsaError(f"{self.study.file}: {error}") from None
-        return shards
 
     def check(self) -> None:
         """Raise whatever mistake can be found without running a job."""
@@ -148,12 +144,15 @@ class Plan:
         )
 
 
-def _within(limit: int, size: int, unit: str) -> None:
-    if size > limit:
-        raise AgsaError(
-            f"This study has {size:,} {unit}, and the limit is {limit:,}. "
-            "Use fewer replications or values, or split it."
-        )
+def _within_limits(study: Study) -> list[Shard]:
+    runs, advice = study.run_count(), "Use fewer replications or values, or split it."
+    if runs > MAX_RUNS:
+        raise AgsaError(f"This study has {runs:,} runs, and the limit is {MAX_RUNS:,}. {advice}")
+    try:
+        return listed(study.shards())
+    except TooManyJobs:
+        size = f"{runs:,} runs in over {MAX_SHARDS:,} jobs"
+        raise AgsaError(f"This study has {size}, which is the limit. {advice}") from None
 
 
 def digest(parts: object) -> str:

@@ -28,9 +28,10 @@ These tables have a meaning:
 
 import functools
 import hashlib
+import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
@@ -55,8 +56,21 @@ if TYPE_CHECKING:
 Tables = Iterator[tuple[str, "pl.DataFrame"]]
 
 MAX_RUNS = 100_000_000
+MAX_SHARDS = 5_000
 
 T = TypeVar("T")
+
+
+class TooManyJobs(AgsaError):
+    """A study makes more than `MAX_SHARDS` shards."""
+
+
+def listed(jobs: Iterable[T]) -> list[T]:
+    """All the jobs of a generator, which is given up as soon as there are too many."""
+    found = list(itertools.islice(jobs, MAX_SHARDS + 1))
+    if len(found) > MAX_SHARDS:
+        raise TooManyJobs(f"This study makes over {MAX_SHARDS:,} jobs.")
+    return found
 
 
 def _one_or_many(schema: dict[str, Any]) -> None:
@@ -182,7 +196,10 @@ class Study(Section):
         return self._file.parent
 
     def shards(self) -> list[Shard]:
-        """The study's jobs. Quick, and raises `AgsaError` for an unknown name or a missing file."""
+        """The study's jobs. Quick, and raises `AgsaError` for an unknown name or a missing file.
+
+        Where there could be millions, generate them through `listed`.
+        """
         raise NotImplementedError
 
     def run_count(self) -> int:

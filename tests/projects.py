@@ -33,9 +33,24 @@ class Project:
         keys = f"kind: toy\nrules: [{rules}]\ndata: [small.txt, large.txt]\n{more}"
         self.write("study.yaml", keys)
 
+    def with_grid_study(self):
+        shutil.copy(CHECKOUT / "sim/agsa/cli/starter/my_rule.py", self.folder)
+        self.write_grid_study()
+        return self
+
+    def write_grid_study(self, schedulers="wq, my_rule.py", more=""):
+        keys = "replications: 8\nplatforms: heterogeneous\nworkloads: {tasks: 50, size: small}"
+        self.write("study.yaml", f"schedulers: [{schedulers}]\n{keys}\n{more}")
+
+    def copy(self, folder):
+        return Project(shutil.copytree(self.folder, folder), self.site)
+
     def write(self, name, text):
         (self / name).parent.mkdir(parents=True, exist_ok=True)
         (self / name).write_text(text + "\n")
+
+    def append(self, name, text):
+        self.write(name, (self / name).read_text() + text)
 
     def edit_agsa(self, name, old, new):
         """Change a file of the package, in a copy that only this project uses."""

@@ -30,6 +30,7 @@ _ROUTINE = (
 )
 _LONGEST_SILENCE_S = 30
 _FULL_DISK = ("No space left on device", "Disk quota exceeded", "File too large")
+_STACK = "(most recent call first)"  # as the watchdog's timer prints it
 
 
 class LogHandler(LogHandlerBase):
@@ -132,5 +133,7 @@ def _cause(log: Path | None) -> str:
     _, found, message = f"\n{text}".rpartition("\nError: ")
     if found:
         return f"Error: {message.rstrip()}"
+    if _STACK in text and "Fatal Python error" not in text:
+        return f"Error: It made no progress within time_limit_s and was stopped. {log} shows where."
     ending = text.splitlines()[-30:] or ["It was killed, perhaps for lack of memory. Run it again."]
     return "\n".join([*ending, f"Its log is {log}."])

@@ -42,5 +42,17 @@ def finished_once(tmp_path_factory, wheel_site):
 @pytest.fixture
 def finished(tmp_path, finished_once):
     """The same study, run to its report."""
-    shutil.copytree(finished_once.folder, tmp_path / "project")
-    return Project(tmp_path / "project", finished_once.site)
+    return finished_once.copy(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def grid_once(tmp_path_factory, wheel_site):
+    project = Project(tmp_path_factory.mktemp("grid"), wheel_site).with_grid_study()
+    project.run("--cores", "1")
+    return project
+
+
+@pytest.fixture
+def grid(tmp_path, grid_once):
+    """A study of the real simulator, with a plug-in, run to its report."""
+    return grid_once.copy(tmp_path / "project")

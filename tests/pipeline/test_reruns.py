@@ -22,6 +22,14 @@ def test_editing_what_a_plug_in_imports_reruns_only_that_plug_in(finished):
     assert len(finished.finished_shards()) == 4  # the outdated ones are gone
 
 
+def test_an_edit_seen_while_an_earlier_run_ends_is_not_lost(finished):
+    finished.write_toy_study(more="replications: 8\nmargin: 0.9")
+    finished.run("-n")  # or a second run, which is refused
+    for result in ("results/study.duckdb", "reports/study/index.html"):
+        (finished / result).touch()  # as the earlier run publishes it
+    assert "load and analyse" in finished.run("-n", "results/study.duckdb")
+
+
 def test_undoing_an_edit_undoes_its_results(finished):
     margin = "SELECT value ->> 'margin' FROM meta WHERE key = 'study'"
     finished.write_toy_study(more="replications: 8\nmargin: 0.9")

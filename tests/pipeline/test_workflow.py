@@ -1,5 +1,6 @@
 """The workflow's targets and conventions."""
 
+import math
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,8 @@ from importlib.util import find_spec
 
 import pytest
 
+from agsa.pipeline.estimate import estimate
+from agsa.study.load import load_study
 from projects import CHECKOUT
 
 
@@ -28,9 +31,18 @@ module agsa:
 use rule * from agsa as agsa_*
 """,
     )
-    toy.call("snakemake", "--cores", "1", "--scheduler", "greedy", "agsa_all")
+    command = "snakemake", "--cores", "1", "--scheduler", "greedy", "agsa_all"
+    toy.call(*command)
+    assert "Nothing to be done" in toy.call(*command)
     assert toy.tables("_b_&_%$ [1]") == finished_once.tables()
     assert "&lt;b&gt;&amp;_%$ [1]" in (toy / "reports/index.html").read_text()
+
+
+def test_an_estimate_gives_the_disk_space_of_the_real_run(grid_once, monkeypatch):
+    monkeypatch.setattr("agsa.pipeline.estimate.PILOT_S", math.inf)  # whatever the machine's speed
+    monkeypatch.chdir(grid_once.folder)
+    used = sum(file.stat().st_size for file in (grid_once / "results").rglob("*"))
+    assert estimate(load_study("study.yaml"), 1).disk_bytes == pytest.approx(used, rel=0.2)
 
 
 def test_regression_fails_with_what_moved_until_it_is_accepted(toy):
@@ -49,13 +61,14 @@ def test_regression_fails_with_what_moved_until_it_is_accepted(toy):
     not (shutil.which("slurmd") and find_spec("snakemake_executor_plugin_slurm")),
     reason="needs SLURM and the extra 'slurm': see docs/cluster.md",
 )
-def test_a_cluster_gives_the_same_tables(toy, finished_once):
+def test_a_cluster_gives_the_same_tables(empty, grid_once):
+    grid = empty.with_grid_study()
     without_accounting = "--slurm-status-command squeue --slurm-no-account"
     impatient = "--slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
     flags = f"--profile slurm {without_accounting} {impatient}".split()
-    output = toy.run(*flags, before=[CHECKOUT / "tests/pipeline/with_slurm.sh"])
-    assert output.count("SLURM jobid") == 9  # 1 warms, 2 generate, 4 simulate, 1 loads, 1 draws
-    assert toy.tables() == finished_once.tables()
+    output = grid.run(*flags, before=[CHECKOUT / "tests/pipeline/with_slurm.sh"])
+    assert output.count("SLURM jobid") == 6  # warm, generate, 2 × simulate, load, draw
+    assert grid.tables() == grid_once.tables()
 
 
 def test_planning_the_shipped_studies_loads_nothing_heavy(tmp_path):

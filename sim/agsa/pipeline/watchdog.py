@@ -1,7 +1,10 @@
 """End a job that has stopped making progress."""
 
 import contextlib
+import faulthandler
+import importlib
 import os
+import signal
 import sys
 import threading
 import traceback
@@ -12,21 +15,28 @@ from types import FrameType
 from agsa.study.kind import Shard
 
 POLL_S = 0.5
+GRACE_S = 2.0
 
 
 @contextlib.contextmanager
 def watchdog(work: str, limit_s: float, shards: list[Shard]) -> Iterator[Callable[[], None]]:
     """Gives a function to call at least every `limit_s` seconds, or else the process is ended.
 
-    Time spent compiling does not count. The message gives the policy's line that was running.
+    Time spent importing the simulator or compiling does not count. The message gives the
+    policy's line that was running.
     A thread does the watching because compiled code takes no signals, but does release the GIL.
+    Code that keeps the GIL, such as a plug-in's own `numba.njit`, stops that thread too. Then a
+    timer of processor time runs out, which prints the stack and ends the process.
     """
+    for shard in shards:
+        importlib.import_module(shard.module)
     progress, finished = threading.Event(), threading.Event()
-    worker = threading.get_ident()
+    worker, timer_s = threading.get_ident(), min(limit_s + GRACE_S, 1e8)
 
     def watch() -> None:
         idle_s = 0.0
         while not finished.wait(POLL_S):
+            signal.setitimer(signal.ITIMER_VIRTUAL, timer_s)
             stack = [frame for frame, _ in traceback.walk_stack(sys._current_frames()[worker])]
             if progress.is_set():
                 progress.clear()
@@ -36,11 +46,17 @@ def watchdog(work: str, limit_s: float, shards: list[Shard]) -> Iterator[Callabl
             if idle_s >= limit_s:
                 _stop(f"{work} made no progress for {limit_s:g} s", _place(stack, shards))
 
-    threading.Thread(target=watch, daemon=True).start()
+    faulthandler.register(signal.SIGVTALRM, file=2, chain=True)
+    signal.setitimer(signal.ITIMER_VIRTUAL, timer_s)
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     try:
         yield progress.set
     finally:
         finished.set()
+        watcher.join()
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        faulthandler.unregister(signal.SIGVTALRM)
 
 
 def _is_compiler(frame: FrameType) -> bool:

@@ -3,7 +3,7 @@
 help      `agsa --help`
 starter   the study of `agsa new`, and a second run with nothing to do
 million   1,000,000 runs, against SimGrid's time for the bare simulations on the same cores
-cores     the study `agsa` on one core and on two
+cores     the study `agsa` and the 1,000,000 runs, each on one core and on two
 """
 
 import os
@@ -30,7 +30,8 @@ def agsa(folder: Path, *arguments: object) -> tuple[float, float]:
     """Wall and processor seconds."""
     start, before = time.perf_counter(), os.times()
     command = [sys.executable, "-m", "agsa", *map(str, arguments)]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    settings = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as installed, with its bytecode
+    subprocess.run(command, cwd=folder, env=settings, check=True, capture_output=True)
     return time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
 
 
@@ -56,29 +57,41 @@ def starter(folder: Path) -> None:
     timed("nothing to do", folder, "run", "demo/study.yaml", "--cores", CORES)
 
 
-def million(folder: Path) -> None:
+def million_study(folder: Path) -> Path:
     (folder / "few.yaml").write_text(MILLION.replace("250000", "2"))
     (folder / "million.yaml").write_text(MILLION)
     compile_for(folder / "few.yaml")
-    wall_s, cpu_s = timed("1,000,000 runs", folder, "run", "million.yaml", "--cores", CORES)
+    return folder / "million.yaml"
+
+
+def million(folder: Path) -> None:
+    study = million_study(folder)
+    wall_s, cpu_s = timed("1,000,000 runs", folder, "run", study, "--cores", CORES)
     peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
     disk_mb = sum(file.stat().st_size for file in folder.rglob("*")) / 1e6
     print(f"  largest process {peak_mb:,.0f} MB; {disk_mb:,.0f} MB on disk")
     if reason := simgrid_peer.missing():
         print(f"  no comparison: {reason}")
         return
+    driver = simgrid_peer.build(folder)
     batch = simgrid_peer.medium_bags(SIMGRID_RUNS, 200, 6, 6, None)
-    peer_s = simgrid_peer.run_wq(simgrid_peer.build(folder), batch).cpu_seconds
-    peer_s *= 1_000_000 / SIMGRID_RUNS
-    print(f"  SimGrid's WQ, scaled from {SIMGRID_RUNS:,} runs: {peer_s:,.0f} s of processor")
-    print(f"  {peer_s / CORES / wall_s:.1f}× in wall time, {peer_s / cpu_s:.1f}× in processor time")
+    print(f"  SimGrid's WQ, scaled from {SIMGRID_RUNS:,} runs and shared by {CORES} cores:")
+    for style in ("actors", "callbacks"):
+        peer_s = simgrid_peer.run_wq(driver, batch, style).cpu_seconds * 1_000_000 / SIMGRID_RUNS
+        ratios = f"{peer_s / CORES / wall_s:.1f}× in wall time, {peer_s / cpu_s:.1f}× in processor"
+        print(f"  {style:10}{peer_s:6,.0f} s of processor: {ratios} time")
 
 
 def cores(folder: Path) -> None:
-    study = Path(__file__).resolve().parents[1] / "config/studies/agsa.yaml"
-    compile_for(study)
-    one, two = (timed(f"agsa, --cores {n}", folder, "run", study, "-F", "-c", n) for n in (1, 2))
-    print(f"  two cores give {one[0] / two[0]:.2f}×")
+    shipped = Path(__file__).resolve().parents[1] / "config/studies/agsa.yaml"
+    compile_for(shipped)
+    for study in (shipped, million_study(folder)):
+        wall_s = []
+        for count in (1, 2):
+            with tempfile.TemporaryDirectory() as fresh:
+                label = f"{study.stem}, --cores {count}"
+                wall_s.append(timed(label, Path(fresh), "run", study, "--cores", count)[0])
+        print(f"  two cores give {wall_s[0] / wall_s[1]:.2f}×")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -29,6 +30,8 @@ WORK = "results/work/{study}"
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 ENVIRONMENT = "agsa" if IN_CONDA else "../../environment.yml"
 JOB = ["python" if IN_CONDA else sys.executable, "-P", "-m", "agsa.pipeline"]
+if IN_CONDA:  # conda warns of pip's packages, and `--report` would read the warning as YAML
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:The exported environment")
 
 
 wildcard_constraints:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from agsa.errors import AgsaError
 from agsa.pipeline.plan import Plan, make_plans
+from agsa.study.kind import TooManyJobs
 from agsa.study.load import kinds, load_study, study_class, study_schema
 from projects import CHECKOUT
 
@@ -88,6 +89,12 @@ def test_a_study_as_people_save_and_type_it(file, encoding):
     file.write_text(text, encoding, newline="\r\n")
     study = load_study(file)
     assert (study.title, study.description, study.replications) == ("2009", "São Paulo", 1000)
+
+
+def test_millions_of_jobs_are_refused_without_listing_them(file):
+    file.write_text(GOOD + "replications: 200000\nruns_per_job: 1")
+    with pytest.raises(TooManyJobs):
+        load_study(file).shards()
 
 
 def test_two_studies_cannot_share_a_name(file):

@@ -18,7 +18,7 @@ from agsa.study.community.experiments import (
     SitesExperiment,
     TurnsExperiment,
 )
-from agsa.study.kind import Axis, Shard, Study
+from agsa.study.kind import Axis, Shard, Study, listed
 from agsa.study.packing import pack
 
 Scenario = dict[str, Any]  # as JSON: what `agsa.study.community.runs` reads
@@ -61,11 +61,11 @@ class CommunityStudy(Study):
         return len(self.specs()) * sum(one["replications"][1] for one, _ in self._scenarios())
 
     def shards(self) -> list[Shard]:
-        specs, jobs = self.specs(), list(_jobs(self._scenarios()))
+        specs, jobs = self.specs(), listed(_jobs(self._scenarios()))
         focus, names = self.focus, list(map(str, specs))
         if focus and focus not in names:
             raise AgsaError(f"The focus '{focus}' is not a policy. {suggestion(focus, names)}")
-        return [self._shard(spec, job) for spec in specs for job in jobs]
+        return listed(self._shard(spec, job) for spec in specs for job in jobs)
 
     def _shard(self, spec: Spec, job: list[Scenario]) -> Shard:
         if self.rings:

@@ -19,7 +19,7 @@ from agsa.study.grid.platforms import BuiltIn, Generated, PlatformFile, parse_pl
 from agsa.study.grid.scenario import Order, Scenario
 from agsa.study.grid.sweep import refuse_too_many, sweep_of
 from agsa.study.grid.workloads.registry import SOURCES, parse_workload
-from agsa.study.kind import MAX_RUNS, Axis, Section, Shard, Study
+from agsa.study.kind import MAX_RUNS, Axis, Section, Shard, Study, listed
 
 MAX_SCHEDULERS = 1000
 
@@ -140,7 +140,7 @@ class GridStudy(Study):
 
     def shards(self) -> list[Shard]:
         settings = {"seed": self.seed, "objective": OBJECTIVES.get(str(self.objective))}
-        return plan(
+        shards = plan(
             self.cases(),
             self.entrants(),
             settings,
@@ -148,6 +148,7 @@ class GridStudy(Study):
             self.tuning_replications,
             self.runs_per_job,
         )
+        return listed(shards)
 
     def _sweeps(self) -> list[Sweep]:
         shared = {key: getattr(self, key) for key in Sweep.model_fields}

@@ -17,7 +17,7 @@ from agsa.kernel.plugins import source_file
 from agsa.kernel.spec import Spec
 from agsa.study.grid.axes import Keys
 from agsa.study.grid.scenario import Scenario
-from agsa.study.kind import Shard
+from agsa.study.kind import Shard, listed
 
 SCHEDULERS = "agsa.grid.schedulers"
 PREPARE, SIMULATE = "agsa.study.grid.prepare", "agsa.study.grid.simulate"
@@ -86,9 +86,8 @@ def plan(
     folder: Path,
     tuning_replications: int,
     runs_per_job: int | None,
-) -> list[Shard]:
-    parts = list(_parts(cases, settings | {"types": _axis_types(cases)}, folder, runs_per_job))
-    shards = []
+) -> Iterator[Shard]:
+    parts = listed(_parts(cases, settings | {"types": _axis_types(cases)}, folder, runs_per_job))
     for entrant in entrants:
         code = source_file(Spec.parse(entrant.candidates[0], folder), SCHEDULERS)
         config: dict[str, Any] = {"scheduler": entrant.name, "candidates": entrant.candidates}
@@ -98,8 +97,7 @@ def plan(
         for share in shares:
             label = f"{entrant.name} on {share[0].label if len(share) == 1 else 'all scenarios'}"
             runs = sum(part.runs for part in share)
-            shards.append(Shard(label, SIMULATE, config, folder, (code,), needs=share, runs=runs))
-    return shards
+            yield Shard(label, SIMULATE, config, folder, (code,), needs=share, runs=runs)
 
 
 def _parts(
@@ -114,7 +112,7 @@ def _parts(
             if not file.is_file():
                 raise AgsaError(f"The file {file} does not exist.")
         weights = [1 if runs_per_job else _work(case.scenario, folder) for case in own]
-        cuts = _cut(own, weights, runs_per_job or WORK_PER_JOB)
+        cuts = listed(_cut(own, weights, runs_per_job or WORK_PER_JOB))
         for number, pieces in enumerate(cuts, 1):
             label = ", ".join(Path(file).name for file in files[:2]) or "synthetic scenarios"
             label += f", part {number} of {len(cuts)}" if len(cuts) > 1 else ""
@@ -129,23 +127,23 @@ def _work(scenario: Scenario, folder: Path) -> int:
     return (WORK_PER_RUN + scenario.workload.expected_tasks(folder)) * factor
 
 
-def _cut(cases: list[Case], weights: list[int], limit: int) -> list[list[Piece]]:
+def _cut(cases: list[Case], weights: list[int], limit: int) -> Iterator[list[Piece]]:
     """The fewest parts of about equal work that keep to the limit, as far as whole runs allow."""
     total = sum(case.replications * weight for case, weight in zip(cases, weights, strict=True))
     target = total / math.ceil(total / limit)
-    parts: list[list[Piece]] = []
-    room = 0.0
+    part: list[Piece] = []
+    room = target
     for case, weight in zip(cases, weights, strict=True):
         start = 0
         while start < case.replications:
             if room <= 0:
-                parts.append([])
-                room = target
+                yield part
+                part, room = [], target
             stop = min(case.replications, start + math.ceil(room / weight))
-            parts[-1].append(Piece(case, range(start, stop)))
+            part.append(Piece(case, range(start, stop)))
             room -= (stop - start) * weight
             start = stop
-    return parts
+    yield part
 
 
 def _choose_recorded(cases: list[Case]) -> list[Case]:

@@ -10,7 +10,7 @@ from agsa.errors import AgsaError, suggestion
 from agsa.kernel import plugins
 from agsa.kernel.spec import Spec
 from agsa.overlay import SHAPES, STRATEGIES, TOPOLOGIES
-from agsa.study.kind import Axis, Shard, Study
+from agsa.study.kind import Axis, Shard, Study, listed
 from agsa.study.overlay.sweeps import Lookups, Settings, Sweep, Workload
 from agsa.study.packing import pack
 
@@ -102,14 +102,15 @@ class OverlayStudy(Study):
         if self.focus and self.focus not in names:
             raise AgsaError(f"The focus '{self.focus}' is unknown. {suggestion(self.focus, names)}")
         listing = {"objective": self.compared, "cases": [[c.label, c.settings] for c in cases]}
-        return [Shard("the scenarios", "agsa.study.overlay.scenarios", listing)] + [
+        shards = listed(
             self._shard(spec, file, job)
             for (spec, file), group in groups.items()
             for job in pack(
                 ({"label": c.label, "settings": c.settings}, c.replications, c.seconds)
                 for c in group
             )
-        ]
+        )
+        return [Shard("the scenarios", "agsa.study.overlay.scenarios", listing), *shards]
 
     def _shard(self, spec: Spec, file: str | None, job: list[dict[str, Any]]) -> Shard:
         overlays = {part["settings"].get("overlay", str(spec)) for part in job}

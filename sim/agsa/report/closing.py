@@ -20,7 +20,7 @@ def claims(db: Database) -> Section:
     source = judged["source"][0]
     return Section(
         "published-claims",
-        "Which published claims hold",
+        "Which claims hold",
         [
             Text(f"{words.count(len(judged), 'claim')} from {source}: ", tally, "."),
             ClaimsTable(

@@ -27,8 +27,8 @@ def miniature(name, **changes):
 
 
 def draw_all(db, study, folder):
-    (section,) = published("report", study).sections(db, study)
-    for block in section.blocks:
+    sections = published("report", study).sections(db, study)
+    for block in (block for section in sections for block in section.blocks):
         if isinstance(block, Figure):
             save_figure(block, folder, ("svg",))
     assert list(folder.rglob("*.svg"))
@@ -87,6 +87,11 @@ def test_degradation_is_from_each_runs_best():
 
 GRID = {"name": "assumed links", "sites": 2, "machines_per_site": 30, "mips": 4300}
 CUT_DOWN = {
+    "adaptive": {
+        "schedulers": ["adaptive", "adaptive:search=false", "wqr:copies=4"],
+        "platforms": "heterogeneous",
+        "sweeps": [{"workloads": {"name": ["agsa", "other"], "tasks": 50, "size": "small"}}],
+    },
     "ourgrid": {
         "platforms": {"total_mips": 100, "mips": {"mean": 10, "spread": 1}},
         "workloads": {"total_mi": 100_000, "size_mi": {"mean": [1000, 25_000], "spread": 0.5}},

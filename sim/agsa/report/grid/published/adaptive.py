@@ -1,24 +1,46 @@
-"""What each part of `adaptive` is worth, and the scenarios in which it loses."""
+"""How `adaptive` compares, what each of its parts is worth, and the scenarios in which it loses."""
 
 import polars as pl
 
 from agsa.analysis.database import Database
 from agsa.analysis.grid.published.adaptive import ADAPTIVE, summary
-from agsa.report import charts
-from agsa.report.content import Block, Column, Figure, Section, Table
+from agsa.report import charts, words
+from agsa.report.content import FINDINGS, Block, Column, Figure, Name, Section, Strong, Table, Text
+from agsa.report.grid.inputs import caveats
+from agsa.report.grid.page import field_of
+from agsa.report.theme import Palette
 from agsa.study.kind import Study
 
 
 def sections(db: Database, study: Study) -> list[Section]:
     if not db.has("against_best_published"):
         return []
+    field = field_of(db, study)
     return [
-        Section("ablation", "What each part is worth", _ablation(db), early=True),
+        Section(FINDINGS, "The answer", [_answer(db), *caveats(field)]),
+        Section("ablation", "What each part is worth", _ablation(db, field.palette), early=True),
         Section("losses", "Where it loses", _losses(db), early=True),
     ]
 
 
-def _ablation(db: Database) -> list[Block]:
+def _answer(db: Database) -> Text:
+    """Against published schedulers only: its own variants would crowd them out of a ranking."""
+    parts: list[str] = []
+    for (steady,), rows in summary(db).group_by("steady", maintain_order=True):
+        ours = rows.row(by_predicate=pl.col("scheduler") == ADAPTIVE, named=True)
+        best = rows.filter("published").row(0, named=True)
+        change = ours["makespan_s"] / best["makespan_s"] - 1
+        parts += [
+            Strong("On steady grids" if steady else "With load, failures or wrong estimates"),
+            *(", the makespan of ", Name(ADAPTIVE), f" is {words.percent(abs(change))} "),
+            f"{'below' if change < 0 else 'above'} that of the best published scheduler, ",
+            Name(best["scheduler"]),
+            f". It wastes {words.percent(ours['waste'])} against {words.percent(best['waste'])}. ",
+        ]
+    return Text(*parts)
+
+
+def _ablation(db: Database, palette: Palette) -> list[Block]:
     whole_s = pl.col("makespan_s").filter(scheduler=ADAPTIVE).first().over("steady")
     rows = summary(db).select(
         pl.when("steady").then(pl.lit("steady")).otherwise(pl.lit("unsteady")).alias("grids"),
@@ -34,7 +56,10 @@ def _ablation(db: Database) -> list[Block]:
         caption="Geometric means over the scenarios, against the whole scheduler.",
         data=parts,
         draw=charts.bars(
-            "grids", "longer_percent", "scheduler", xlabel="Grids", ylabel="Longer makespan (%)"
+            *("grids", "longer_percent", "scheduler"),
+            xlabel="Grids",
+            ylabel="Longer makespan (%)",
+            palette=palette,
         ),
     )
     table = Table(

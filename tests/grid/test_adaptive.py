@@ -142,3 +142,39 @@ def test_a_machine_that_comes_back_is_used_at_once():
     conditions = Conditions(outages=(Outage(1, 0.0, 10.0),))
     batch = Batch.of_one(bag(*[10] * 101), machines(1, 1), conditions)
     assert measures("adaptive", batch)["makespan_s"] == pytest.approx(510)
+
+
+@pytest.mark.parametrize("files", [0, 50])
+def test_a_machine_that_fits_none_of_the_largest_tasks_still_works(files):
+    # Each machine has its own 1,000 tasks, and the first takes 11 s for each.
+    a, b = frozenset("a"), frozenset("b")
+    shared = {"shared_file": np.arange(2000) % 50, "shared_file_bytes": np.zeros(50)}
+    workload = Workload(
+        np.repeat([11.0, 10.0], 1000), tags=[a] * 1000 + [b] * 1000, **(shared if files else {})
+    )
+    batch = Batch.of_one(workload, machines(1, 1, tags=[a, b]))
+    assert measures("adaptive", batch)["makespan_s"] == pytest.approx(11_000)
+
+
+def test_a_scarce_machine_is_kept_for_the_tasks_that_need_it():
+    # The large machine needs 2,000 s for its own tasks, and the other two 1,500 s for the rest.
+    workload = bag(*[1] * 2000, *[2] * 1500, memory_mb=[8.0] * 2000 + [1.0] * 1500)
+    platform = machines(1, 1, 1, memory_mb=np.array([8.0, 1.0, 1.0]))
+    assert measures("adaptive", Batch.of_one(workload, platform))["makespan_s"] == pytest.approx(
+        2000
+    )
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        {"shared_file": [0] * 900 + [1], "shared_file_bytes": [0.0, 0.0]},
+        {"memory_mb": [1.0] * 900 + [8.0]},
+        {"memory_mb": [8.0] * 900 + [1.0]},
+    ],
+)
+def test_a_huge_task_starts_at_once_whatever_its_group(groups):
+    # It takes 1,000 s, in which another machine does the 900 s of small tasks.
+    platform = machines(1, 1, 1, memory_mb=np.array([8.0, 8.0, 1.0]))
+    batch = Batch.of_one(bag(*[1] * 900, 1000, **groups), platform)
+    assert measures("adaptive", batch)["makespan_s"] == pytest.approx(1000)

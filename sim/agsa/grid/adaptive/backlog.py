@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from agsa.grid.adaptive.beliefs import Beliefs
 from agsa.grid.adaptive.plan import Plan
 from agsa.grid.planning.order import sort_by
 from agsa.grid.scheduler import NEVER, NONE, Floats, Grid, Ints, Queue, Shape
@@ -16,8 +17,8 @@ class Backlog(Struct):
     """The waiting tasks, in order of urgency.
 
     A bag goes largest first, so that small tasks are left to even out the end, and is grouped by
-    shared file. A workflow goes by the longest path to its end. A stream of arrivals goes smallest
-    first, which shortens the mean response.
+    requirement and shared file. A workflow goes by the longest path to its end. A stream of
+    arrivals goes smallest first, which shortens the mean response.
     """
 
     is_bag: bool
@@ -26,13 +27,15 @@ class Backlog(Struct):
     rank: Ints
     ranks: IndexSet
     group_end: Ints  # by rank
-    group_mi: Floats  # waiting work, by shared file; the last entry is for tasks without one
+    group_mi: Floats  # waiting work, by the group's end
+    group_reach: Floats  # likewise: the share of the grid's speed that can run the group
+    files: int
     sorter: Queue
 
     def __init__(self, shape: Shape) -> None:
-        super().__init__(ranks=IndexSet(shape.tasks), sorter=Queue(shape.tasks))
+        super().__init__(ranks=IndexSet(shape.tasks), sorter=Queue(shape.tasks), files=shape.files)
         self.order, self.rank, self.group_end = np.tile(np.arange(shape.tasks), (3, 1))
-        self.group_mi = np.zeros(shape.files + 1)
+        self.group_mi, self.group_reach = np.zeros(shape.tasks + 1), np.ones(shape.tasks + 1)
 
     @compiled
     def begin(self, grid: Grid) -> None:
@@ -45,10 +48,12 @@ class Backlog(Struct):
             urgency = keys[task] if grid.has_edges else grid.size_mi[task]
             keys[task] = 1.0 / (urgency + 1e-30) if self.is_bag or grid.has_edges else urgency
         sort_by(self.order, keys, self.sorter)
-        grouped = self.is_bag and len(self.group_mi) > 1
+        by_need = self.is_bag and grid.has_requirements and not grid.has_costs
+        grouped = by_need or (self.is_bag and self.files > 0)
         if grouped:
             for task in range(count):
-                keys[task] = grid.shared_file(task) + 1
+                need = grid.requirement(task) if by_need else 0
+                keys[task] = need * (self.files + 1) + grid.shared_file(task) + 1
             sort_by(self.order, keys, self.sorter)
         end = count
         for rank in range(count - 1, -1, -1):
@@ -56,6 +61,8 @@ class Backlog(Struct):
             if grouped and rank < count - 1 and keys[task] != keys[self.order[rank + 1]]:
                 end = rank + 1
             self.rank[task], self.group_end[rank] = rank, end
+        if by_need:
+            self._measure_reach(grid)
 
     @inlined
     def update(self, grid: Grid, task: int) -> None:
@@ -68,7 +75,7 @@ class Backlog(Struct):
                 self.ranks.remove(rank)
             change_mi = grid.size_mi[task] if waits else -grid.size_mi[task]
             self.waiting_mi += change_mi
-            self.group_mi[grid.shared_file(task)] += change_mi
+            self.group_mi[self.group_end[rank]] += change_mi
 
     @inlined
     def first(self) -> int:
@@ -84,10 +91,18 @@ class Backlog(Struct):
             rank = self.ranks.first_from(rank + 1)
 
     @compiled
-    def largest_up_to(self, grid: Grid, machine: int, most_mi: float) -> int:
-        """A task of a bag, of the group whose file costs the site least for its work."""
+    def largest_in_time(self, grid: Grid, beliefs: Beliefs, machine: int) -> int:
+        """A task of a bag, of the group whose file costs the site least for its work.
+
+        Work counts for more, and leaves more time, the fewer machines can share it.
+        """
         low = self._best_group(grid, machine)
+        if low == NONE:
+            return NONE
         end = high = self.group_end[low]
+        dry_s = 0.8 * self.waiting_mi / beliefs.total_mips / self.group_reach[end]
+        largest_s = grid.size_mi[self.order[low]] * beliefs.best_pace_s
+        most_mi = max(dry_s, 1.1 * largest_s) / beliefs.pace_s[machine]
         while low < high:
             middle = (low + high) // 2
             if grid.size_mi[self.order[middle]] > most_mi:
@@ -99,18 +114,32 @@ class Backlog(Struct):
 
     @inlined
     def _best_group(self, grid: Grid, machine: int) -> int:
-        rank = best = self.ranks.lowest
-        least = NEVER
+        rank, best, least = self.ranks.lowest, NONE, NEVER
         for _ in range(_GROUPS_COMPARED):
-            task = self.order[rank]
-            work_mi = max(self.group_mi[grid.shared_file(task)], 1e-30)
+            task, end = self.order[rank], self.group_end[rank]
+            work_mi = max(self.group_mi[end], 1e-30) / self.group_reach[end]
+            if grid.has_requirements:  # a group lasts at least as long as its largest task
+                work_mi = max(work_mi, grid.size_mi[task] * grid.machine_count)
             price = (grid.missing_bytes(task, machine) + 1e-3) / work_mi
-            if price < least:
+            if price < least and grid.fits(task, machine):
                 best, least = rank, price
-            rank = self.ranks.first_from(self.group_end[rank])
+            rank = self.ranks.first_from(end)
             if rank == NONE:
                 break
+        if best == NONE and grid.next_task(machine) != NONE:  # it fits only later groups
+            return self.rank[grid.next_task(machine)]
         return best
+
+    @compiled
+    def _measure_reach(self, grid: Grid) -> None:
+        need, reach = NONE, 1.0
+        for rank, task in enumerate(self.order):
+            if grid.requirement(task) != need:
+                need, fitting_mips = grid.requirement(task), 0.0
+                for machine in range(grid.machine_count):
+                    fitting_mips += grid.mips[machine] * grid.fits(task, machine)
+                reach = fitting_mips / grid.mips.sum()
+            self.group_reach[self.group_end[rank]] = reach
 
 
 @compiled

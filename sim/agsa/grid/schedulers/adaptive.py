@@ -52,9 +52,8 @@ class Adaptive(Reactive):
             self._typical_s = grid.size_mi.mean() / grid.mips.mean()
         upset = self._take_note(grid)
         self._look(grid)
-        unrelated = grid.has_costs or grid.has_requirements
         planning = self._backlog.is_bag and (
-            unrelated or grid.waiting_count() <= self._plan.capacity
+            grid.has_costs or grid.waiting_count() <= self._plan.capacity
         )
         review = grid.now >= self._review_s or grid.busy_count() == 0
         review |= planning and (self._plan.count == NONE or (upset and grid.machine_count <= 256))
@@ -133,12 +132,9 @@ class Adaptive(Reactive):
 
     def _serve_bag(self, grid: Grid) -> None:
         """Give each idle machine the largest task that it can finish before the others run dry."""
-        backlog, beliefs = self._backlog, self._beliefs
         machine = grid.idle_machine(NONE)
         while machine != NONE and grid.waiting_count():
-            largest_s = grid.size_mi[backlog.first()] * beliefs.best_pace_s
-            horizon_s = max(0.8 * backlog.waiting_mi / beliefs.total_mips, 1.1 * largest_s)
-            task = backlog.largest_up_to(grid, machine, horizon_s / beliefs.pace_s[machine])
+            task = self._backlog.largest_in_time(grid, self._beliefs, machine)
             if task != NONE:
                 self._start(grid, task, machine)
             machine = grid.idle_machine(machine)

@@ -178,3 +178,9 @@ def test_a_huge_task_starts_at_once_whatever_its_group(groups):
     platform = machines(1, 1, 1, memory_mb=np.array([8.0, 8.0, 1.0]))
     batch = Batch.of_one(bag(*[1] * 900, 1000, **groups), platform)
     assert measures("adaptive", batch)["makespan_s"] == pytest.approx(1000)
+
+
+def test_speeds_do_not_set_the_pace_of_reviews_under_a_cost_matrix():
+    # Two tasks of 100 s in turn. Reviews paced by size ÷ speed would take hours to simulate.
+    batch = Batch.of_one(bag(100, 100, cost_s=[[100.0], [100.0]], release_s=[0, 1]), machines(1e9))
+    assert measures("adaptive", batch)["makespan_s"] == pytest.approx(200)

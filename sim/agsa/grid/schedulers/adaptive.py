@@ -49,7 +49,8 @@ class Adaptive(Reactive):
         if grid.is_first_decision:
             self._beliefs.begin(grid)
             self._backlog.begin(grid)
-            self._typical_s = grid.size_mi.mean() / grid.mips.mean()
+            # With a cost matrix, sizes are mean seconds already.
+            self._typical_s = grid.size_mi.mean() / (1.0 if grid.has_costs else grid.mips.mean())
         upset = self._take_note(grid)
         self._look(grid)
         planning = self._backlog.is_bag and (

@@ -135,3 +135,11 @@ def test_information_wins_while_it_is_right_and_replication_when_it_is_noise(tmp
     winners = set(db.table("frontier")["size_error", "winner"].rows())
     assert winners == {(0, "information"), (3, "replication")}
     draw_all(db, study, tmp_path)
+
+
+def test_means_over_thousands_of_runs_repeat_to_the_last_digit():
+    from agsa.analysis.grid.published import ourgrid
+
+    db, _ = miniature("ourgrid", replications=500, **CUT_DOWN["ourgrid"])
+    for table in (ourgrid.granularity, ourgrid.summary):
+        assert all(table(db).equals(table(db)) for _ in range(5))

@@ -55,7 +55,7 @@ def run_classes(shares: pl.DataFrame) -> pl.DataFrame:
     """Each run's utilisation, and whether it is low, high, regular and balanced."""
     utilisation, machines, slack = pl.col("utilisation"), pl.col("machines"), 1e-9
     return shares.group_by(_RUN, maintain_order=True).agg(
-        utilisation=(utilisation * machines).sum() / machines.sum(),
+        utilisation=(utilisation * machines).sort().sum() / machines.sum(),
         low=(utilisation <= LOW_UTILISATION + slack).mean() > 0.5,
         high=(utilisation >= HIGH_UTILISATION - slack).mean() > 0.5,
         regular=(pl.col("utilisation_share") - 1 / pl.len()).abs().max() <= TOLERANCE + slack,
@@ -78,7 +78,7 @@ def _summarised(shares: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         run_classes(shares)
         .group_by("scenario", "scheduler", maintain_order=True)
         .agg(
-            pl.col("utilisation").mean(),
+            pl.col("utilisation").sort().mean(),
             pl.col("low", "high", "regular", "balanced").mean().name.suffix("_runs"),
         )
         .with_columns(
@@ -91,7 +91,7 @@ def _summarised(shares: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
             balanced=pl.col("balanced_runs") > 0.5,
         )
     )
-    return sites.agg(pl.col("machines").mean(), means.mean()), classes
+    return sites.agg(pl.col("machines").mean(), means.sort().mean()), classes
 
 
 def _totals(db: Database) -> pl.DataFrame:

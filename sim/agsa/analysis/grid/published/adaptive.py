@@ -27,12 +27,14 @@ def summary(db: Database) -> pl.DataFrame:
     runs = _runs(db).with_columns(over_best=over_best(), steady=pl.col("workload") == STEADY)
     scenarios = runs.group_by("steady", "scheduler", "published", "scenario", maintain_order=True)
     means = scenarios.agg(
-        excess=pl.mean("over_best") - 1,
-        log_s=pl.col("makespan_s").log().mean(),
-        waste=pl.mean("wasted_fraction"),
+        excess=pl.col("over_best").sort().mean() - 1,
+        log_s=pl.col("makespan_s").log().sort().mean(),
+        waste=pl.col("wasted_fraction").sort().mean(),
     )
     groups = means.group_by("steady", "scheduler", "published", maintain_order=True)
-    rows = groups.agg(pl.mean("excess", "waste"), makespan_s=pl.mean("log_s").exp())
+    rows = groups.agg(
+        pl.col("excess", "waste").sort().mean(), makespan_s=pl.col("log_s").sort().mean().exp()
+    )
     return rows.sort("steady", "makespan_s", "scheduler", descending=[True, False, False])
 
 

@@ -66,7 +66,9 @@ def summary(db: Database) -> pl.DataFrame:
     )
     runs = runs_of(db, HEURISTICS, *CLASS).cast(dict.fromkeys(CLASS[1:], pl.Int64))
     ours = runs.group_by(*CLASS, "scheduler").agg(
-        mean_s=pl.mean("makespan_s"), least_s=pl.min("makespan_s"), most_s=pl.max("makespan_s")
+        mean_s=pl.col("makespan_s").sort().mean(),
+        least_s=pl.min("makespan_s"),
+        most_s=pl.max("makespan_s"),
     )
     joined = original.join(ours, on=[*CLASS, "scheduler"], maintain_order="left")
     if joined.is_empty():

@@ -38,9 +38,9 @@ def summary(db: Database) -> pl.DataFrame:
     """The talk's table beside ours."""
     ours = runs_of(db, PUBLISHED["scheduler"]).group_by("scheduler")
     measured = ours.agg(
-        mean_s=pl.mean("makespan_s"),
-        deviation_s=pl.col("makespan_s").std().fill_null(0),
-        waste=pl.mean("wasted_fraction"),
+        mean_s=pl.col("makespan_s").sort().mean(),
+        deviation_s=pl.col("makespan_s").sort().std().fill_null(0),
+        waste=pl.col("wasted_fraction").sort().mean(),
     )
     return PUBLISHED.join(measured, on="scheduler", maintain_order="left")
 
@@ -49,7 +49,7 @@ def granularity(db: Database) -> pl.DataFrame:
     """Mean makespan and waste at each mean task size."""
     runs = runs_of(db, PUBLISHED["scheduler"], "size_mi_mean")
     means = runs.group_by("size_mi_mean", "scheduler").agg(
-        mean_s=pl.mean("makespan_s"), waste=pl.mean("wasted_fraction")
+        mean_s=pl.col("makespan_s").sort().mean(), waste=pl.col("wasted_fraction").sort().mean()
     )
     return means.sort("size_mi_mean", "scheduler")
 

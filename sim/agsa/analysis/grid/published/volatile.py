@@ -32,7 +32,8 @@ def frontier(db: Database) -> pl.DataFrame:
         raise MissingRuns
     runs = runs_of(db, [*copying, *informed], *AXES)
     scores = runs.group_by("scenario", *AXES, "scheduler").agg(
-        score=pl.col("makespan_s").log().mean(), waste=pl.mean("wasted_fraction")
+        score=pl.col("makespan_s").log().sort().mean(),
+        waste=pl.col("wasted_fraction").sort().mean(),
     )
     ranked = scores.sort("score", "scheduler")
     a, b = (

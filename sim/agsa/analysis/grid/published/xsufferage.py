@@ -42,7 +42,9 @@ def summary(db: Database) -> pl.DataFrame:
     """The paper's table beside ours, for each platform."""
     runs = runs_of(db, PUBLISHED["scheduler"]).with_columns(degradation=over_best() - 1)
     measured = runs.group_by("platform", "scheduler", maintain_order=True).agg(
-        pl.col("makespan_s").log().mean().exp(), pl.mean("degradation"), runs=pl.len()
+        pl.col("makespan_s").log().sort().mean().exp(),
+        pl.col("degradation").sort().mean(),
+        runs=pl.len(),
     )
     joined = PUBLISHED.join(measured, on="scheduler", maintain_order="left_right")
     return joined.sort(pl.col("platform") != MAIN_PLATFORM, "platform", maintain_order=True)

@@ -7,6 +7,7 @@ description: >-
 claims: adaptive
 focus: adaptive
 seed: 2028
+runs_per_job: 1600  # so that two cores share the slowest scheduler
 replications: 12
 schedulers:
   - adaptive

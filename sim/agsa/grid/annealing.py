@@ -103,12 +103,16 @@ class _Search(Struct):
     def run(self, steps: int, temperatures: Floats, bound_s: float) -> None:
         for task in self.movable:
             self._enter(task, self.machine[task])
-        best_s = self.target_s = self.load_s.max()
+        latest = self.load_s.argmax()  # no plan is a new best while this machine ends as late
+        best_s = self.load_s[latest]
         for temperature in temperatures:
             self.target_s = best_s - _AIM * (best_s - bound_s)
             for _ in range(steps):
-                if self._step(temperature) and self.load_s.max() < best_s:
-                    best_s = self.load_s.max()
+                if not self._step(temperature) or self.load_s[latest] >= best_s:
+                    continue
+                latest = self.load_s.argmax()
+                if self.load_s[latest] < best_s:
+                    best_s = self.load_s[latest]
                     self.target_s = best_s - _AIM * (best_s - bound_s)
                     for task in self.movable:
                         self.best[task] = self.machine[task]

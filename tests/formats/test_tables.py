@@ -41,7 +41,7 @@ AS_SAVED = {
     "durations": TASKS.replace("3600", "1:00:00"),
     "list of parents": TASKS.replace("a b", "\"['a', 'b']\""),
     "Latin-1 title": "Tâches\n".encode("latin-1") + TASKS.encode(),
-    "gzip": gzip.compress(TASKS.encode()),
+    "gzip": gzip.compress(TASKS.encode(), mtime=0),
 }
 
 
@@ -194,7 +194,7 @@ def test_the_decimal_mark_can_be_given(saved, decimal, value):
         ("size_mi,shared_file,shared_file_mb\n1,f,1\n1,f,2\n", "line 3.*differs from an earlier"),
         (PLATFORM, "expected tasks, but this is a platform"),
         (TASKS.encode("utf-16"), "save it as 'CSV UTF-8'"),
-        (gzip.compress(TASKS.encode())[:-9], "damaged or cut short"),
+        (gzip.compress(TASKS.encode(), mtime=0)[:-9], "damaged or cut short"),
     ],
 )
 def test_faults_name_file_place_and_cause(saved, content, message):

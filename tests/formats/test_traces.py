@@ -20,7 +20,9 @@ def rows(tasks):
     return list(zip(*(none if column is None else column for column in columns), strict=True))
 
 
-@pytest.mark.parametrize("content", [SWF, SWF.partition("\n")[2], gzip.compress(SWF.encode())])
+@pytest.mark.parametrize(
+    "content", [SWF, SWF.partition("\n")[2], gzip.compress(SWF.encode(), mtime=0)]
+)
 def test_swf(saved, content):
     tasks = read_tasks(saved(content))
     assert rows(tasks) == [

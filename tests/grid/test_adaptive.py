@@ -102,7 +102,7 @@ def test_the_braun_instances(public_data):
 
 
 def test_the_targets_are_judged_from_the_runs():
-    from agsa.analysis.grid.published.adaptive import CLAIMS
+    from agsa.analysis.grid.published.adaptive import CLAIMS, add_tables
 
     def verdicts(adaptive_s):
         db = results(
@@ -114,6 +114,7 @@ def test_the_targets_are_judged_from_the_runs():
             "wasted_fraction = if(scheduler = 'adaptive', 0.4, 1)",
             [adaptive_s],
         )
+        add_tables(db, None)
         return CLAIMS.judged(db)["verdict"].to_list()
 
     assert verdicts(89) == ["reproduced"] * 3

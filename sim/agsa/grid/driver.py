@@ -17,7 +17,7 @@ class Driver(Struct):
     fresh: Snapshot
     decide: int
     scheduler: int
-    is_plugin: bool
+    is_plug_in: bool
     timed: bool
     decision_ticks: int
     total_ticks: int
@@ -35,7 +35,7 @@ class Driver(Struct):
                 self.fresh.restore()
                 loop.begin(state, self.run)
                 grid.random.key = state.given.keys[self.run, SCHEDULER_KEY]
-                if self.is_plugin and self.decide:
+                if self.is_plug_in and self.decide:
                     seed_compiled_generators(grid.random.key)
             grid.is_first_decision = not self.under_way
             self.under_way = loop.advance(state)

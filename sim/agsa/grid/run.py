@@ -21,6 +21,7 @@ from agsa.kernel.generators import python_generators_kept, seed_python_generator
 from agsa.kernel.indexes import OutOfRoom
 from agsa.kernel.intrinsics import method_address
 from agsa.kernel.plugins import blame
+from agsa.kernel.policy import is_plug_in
 from agsa.kernel.snapshot import Snapshot
 from agsa.kernel.struct import Struct
 
@@ -77,7 +78,7 @@ def _attempt(
     sizes = len(given.shared_file_bytes), len(given.edge_child)
     shape = Shape(grid.task_count, grid.machine_count, grid.site_count, *sizes)
     driver = Driver(grid=grid, decide=decide, timed=timed and bool(decide), runs=len(batch))
-    driver.is_plugin = not choice.cls.__module__.startswith("agsa.")
+    driver.is_plug_in = is_plug_in(choice.cls)
     try:
         with blame("", choice.file, unless=(stops.Stopped, OutOfRoom)):
             if decide:
@@ -113,7 +114,7 @@ def _drive_python(driver: Driver, choice: Choice, shape: Shape) -> float:
         driver.fresh = Snapshot(grid)
     while resume():
         if grid.is_first_decision:
-            if driver.is_plugin:
+            if driver.is_plug_in:
                 seed_python_generators(grid.random.key)
             decide = choice.create(shape).decide
         began = time.perf_counter()

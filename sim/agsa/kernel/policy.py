@@ -7,12 +7,17 @@ from agsa.kernel.compile import compile_with
 from agsa.kernel.struct import Struct
 
 
+def is_plug_in(policy: Any) -> bool:
+    """Whether a class or a function comes from outside agsa."""
+    return not policy.__module__.startswith("agsa.")
+
+
 def compile_policy(policy: Any, *, python_only: tuple[str, ...] = ()) -> Any:
     """A class becomes a `Struct` whose methods, inherited ones too, are compiled; or a function.
 
     Code from outside agsa has its array bounds checked.
     """
-    options = {} if policy.__module__.startswith("agsa.") else {"boundscheck": True}
+    options = {"boundscheck": True} if is_plug_in(policy) else {}
     if not inspect.isclass(policy):
         return compile_with(policy, **options)
     members = {name: inspect.getattr_static(policy, name) for name in dir(policy)}

@@ -11,7 +11,7 @@ from typing import Any
 from agsa.errors import AgsaError
 from agsa.kernel import plugins
 from agsa.kernel.intrinsics import method_address
-from agsa.kernel.policy import compile_policy
+from agsa.kernel.policy import compile_policy, is_plug_in
 from agsa.kernel.queue import NONE
 from agsa.kernel.spec import Spec
 from agsa.kernel.struct import Struct
@@ -79,7 +79,7 @@ class Choice:
 
     @property
     def is_plug_in(self) -> bool:
-        return not self.cls.__module__.startswith(f"{STRATEGIES}.")
+        return is_plug_in(self.cls)
 
     @property
     def description(self) -> str:

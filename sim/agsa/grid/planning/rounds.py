@@ -120,19 +120,13 @@ class Rounds(Struct):
         rating.one_size = backlog.size_at[first] == backlog.size_at[last]
         task = backlog.task_at[first if rating.one_size or self.rule == EARLIEST else last]
         rating.leader, rating.file = task, self._file(grid, task)
-        rating.edition, rating.best, rating.second, rating.on_envelopes = (
-            forecast.edition,
-            NONE,
-            NONE,
-            0,
-        )
+        rating.edition, rating.on_envelopes = forecast.edition, 0
+        rating.best = rating.second = NONE
         if self.rule == MOST_SUFFERING and not rating.one_size:
             self._trace(grid, kind)
             rating.leader, rating.score = self._envelopes.most_suffering(backlog, kind)
-            rating.finish_s, rating.on_envelopes = (
-                self._envelopes.latest_s,
-                self._envelopes.machines,
-            )
+            rating.finish_s = self._envelopes.latest_s
+            rating.on_envelopes = self._envelopes.machines
             return
         rating.best, rating.finish_s, second, second_s = forecast.best_two(grid, task)
         if rating.best == NONE:

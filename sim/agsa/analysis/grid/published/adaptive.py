@@ -110,7 +110,9 @@ def ahead(db: Database) -> Finding:
     "not widened for being many, which counts against adaptive.",
 )
 def never_far_behind(db: Database) -> Finding:
-    rows = against_best_published(_runs(db))
+    if not db.has("against_best_published"):
+        raise MissingRuns
+    rows = db.table("against_best_published")
     worst = rows.sort("ratio", "scenario").row(-1, named=True)
     beyond = int((rows["low"].fill_nan(0) > TOLERATED).sum())
     return Finding(

@@ -15,18 +15,18 @@ from agsa.study.kind import Study
 def sections(db: Database, study: Study) -> list[Section]:
     if not db.has("against_best_published"):
         return []
-    field = field_of(db, study)
+    field, means = field_of(db, study), summary(db)
     return [
-        Section(FINDINGS, "The answer", [_answer(db), *caveats(field)]),
-        Section("ablation", "What each part is worth", _ablation(db, field.palette), early=True),
+        Section(FINDINGS, "The answer", [_answer(means), *caveats(field)]),
+        Section("ablation", "What each part is worth", _ablation(means, field.palette), early=True),
         Section("losses", "Where it loses", _losses(db), early=True),
     ]
 
 
-def _answer(db: Database) -> Text:
+def _answer(means: pl.DataFrame) -> Text:
     """Against published schedulers only: its own variants would crowd them out of a ranking."""
     parts: list[str] = []
-    for (steady,), rows in summary(db).group_by("steady", maintain_order=True):
+    for (steady,), rows in means.group_by("steady", maintain_order=True):
         ours = rows.row(by_predicate=pl.col("scheduler") == ADAPTIVE, named=True)
         best = rows.filter("published").row(0, named=True)
         change = ours["makespan_s"] / best["makespan_s"] - 1
@@ -40,9 +40,9 @@ def _answer(db: Database) -> Text:
     return Text(*parts)
 
 
-def _ablation(db: Database, palette: Palette) -> list[Block]:
+def _ablation(means: pl.DataFrame, palette: Palette) -> list[Block]:
     whole_s = pl.col("makespan_s").filter(scheduler=ADAPTIVE).first().over("steady")
-    rows = summary(db).select(
+    rows = means.select(
         pl.when("steady").then(pl.lit("steady")).otherwise(pl.lit("unsteady")).alias("grids"),
         "scheduler",
         (100 * (pl.col("makespan_s") / whole_s - 1)).alias("longer_percent"),

@@ -1,7 +1,7 @@
 """The options that say how to read a user's files, for each command that takes them."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -19,10 +19,10 @@ PlatformColumns = Annotated[
     list[str] | None, Option(metavar="OURS=THEIRS", help="A column of the platform.")
 ]
 Decimal = Annotated[
-    str | None, Option(metavar="MARK", help="The files' decimal mark, if it is ambiguous.")
+    Literal[".", ","] | None, Option(help="The files' decimal mark, if it is ambiguous.")
 ]
 Edges = Annotated[Path | None, Option(metavar="FILE", help="A table of edges.")]
-Machines = Annotated[int | None, Option(help="For an ETC file with no header.")]
+Machines = Annotated[int | None, Option(min=1, help="For an ETC file with no header.")]
 Jobs = Annotated[int | None, Option(help="Keep only the first so many jobs.")]
 ParallelJobs = Annotated[
     str | None, Option(metavar="split|drop", help="What to do with multi-processor jobs.")
